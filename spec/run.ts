@@ -1,0 +1,3 @@
+import { runSpecs } from './support/runner.ts';
+
+runSpecs(import.meta.dirname);

@@ -1,0 +1,83 @@
+import { INTERNAL_ERROR, isOwnRpcError, messageOf, RpcError } from './errors.ts';
+import { encodeError, encodeRequest, encodeResult, type RequestId } from './messages.ts';
+import type { Reply } from './transport.ts';
+
+/** The text that a request arrived in, as far as its handler needs to know it. */
+export interface Arrival<Via extends Reply = Reply> {
+  /** What the transport handed over with the text. */
+  via: Via;
+  /** Where the answer goes: `via`, or for a request in a batch, the batch's collector. */
+  reply: Reply;
+  length: number;
+  hasBigInts: boolean;
+}
+
+/** One incoming request, from its arrival to its one answer. */
+export class Call<Via extends Reply = Reply> {
+  readonly id: RequestId;
+  readonly method: string;
+  readonly params: object | undefined;
+  readonly arrival: Arrival<Via>;
+  /** Answered or cancelled: nothing more is sent for it. */
+  ended = false;
+  #cancellation: Error | undefined;
+  #controller: AbortController | undefined;
+  #onCancel: (() => void) | undefined;
+
+  constructor(id: RequestId, method: string, params: object | undefined, arrival: Arrival<Via>) {
+    this.id = id;
+    this.method = method;
+    this.params = params;
+    this.arrival = arrival;
+  }
+
+  /** Made on first use, since it costs more than most calls do. */
+  get signal(): AbortSignal {
+    if (!this.#controller) {
+      this.#controller = new AbortController();
+      if (this.#cancellation) this.#controller.abort(this.#cancellation);
+    }
+    return this.#controller.signal;
+  }
+
+  /** Sets the one clean-up that runs on cancellation, with no need for an AbortController. */
+  onCancel(cleanUp: () => void): void {
+    this.#onCancel = cleanUp;
+  }
+
+  notify(method: string, params?: unknown): void {
+    if (!this.ended) this.arrival.reply.send(encodeRequest(method, params));
+  }
+
+  succeed(result: unknown): void {
+    let text: string;
+    try {
+      text = encodeResult(this.id, result);
+    } catch (error) {
+      this.fail(new Error(`The result cannot be sent as JSON: ${messageOf(error)}`));
+      return;
+    }
+    this.#end(text);
+  }
+
+  fail(thrown: unknown): void {
+    const error = isOwnRpcError(thrown) ? thrown : new RpcError(INTERNAL_ERROR, messageOf(thrown));
+    this.#end(encodeError(this.id, error), error);
+  }
+
+  /** Aborts the handler's signal. The caller gets `answer` as an error, or else nothing. */
+  cancel(reason: Error, answer?: RpcError): void {
+    if (this.ended) return;
+    if (answer) this.fail(answer);
+    else this.#end();
+    this.#cancellation = reason;
+    this.#onCancel?.();
+    this.#controller?.abort(reason);
+  }
+
+  #end(text?: string, error?: RpcError): void {
+    if (this.ended) return;
+    this.ended = true;
+    this.arrival.reply.end(text, error);
+  }
+}

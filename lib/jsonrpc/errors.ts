@@ -1,0 +1,38 @@
+export const PARSE_ERROR = -32700;
+export const INVALID_REQUEST = -32600;
+export const METHOD_NOT_FOUND = -32601;
+export const INVALID_PARAMS = -32602;
+export const INTERNAL_ERROR = -32603;
+
+export interface ErrorObject {
+  code: number;
+  message: string;
+  data?: unknown;
+}
+
+/** Thrown by a handler to answer with this code. Anything else that it throws is an internal error. */
+export class RpcError extends Error implements ErrorObject {
+  override name = 'RpcError';
+  readonly code: number;
+  readonly data: unknown;
+
+  constructor(code: number, message: string, data?: unknown) {
+    super(message);
+    this.code = code;
+    this.data = data;
+  }
+}
+
+/** The peer's answer to one of our requests. Its code is about that request, so it is never passed on as ours. */
+export class RemoteError extends RpcError {
+  override name = 'RemoteError';
+}
+
+export function isOwnRpcError(error: unknown): error is RpcError {
+  return error instanceof RpcError && !(error instanceof RemoteError);
+}
+
+export function messageOf(error: unknown): string {
+  const message = (error as Error | undefined)?.message ?? error;
+  return typeof message === 'object' ? 'Unknown error' : String(message);
+}

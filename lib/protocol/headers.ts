@@ -1,0 +1,93 @@
+// The request headers that repeat parts of a modern request's body.
+// https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/streamable-http#request-metadata
+import { isObject, type JsonObject } from '../jsonrpc/json.ts';
+import { fromBase64, toBase64 } from './base64.ts';
+import { HEADER_MISMATCH, Refusal } from './errors.ts';
+
+export const VERSION_HEADER = 'mcp-protocol-version';
+export const SESSION_HEADER = 'mcp-session-id';
+export const METHOD_HEADER = 'mcp-method';
+export const NAME_HEADER = 'mcp-name';
+
+/** The head of an HTTP request, whichever runtime received it. */
+export interface HttpHead {
+  /** The path and query. */
+  readonly url: string;
+  /** `name` is in lower case. */
+  header(name: string): string | undefined;
+}
+
+/** An argument that `x-mcp-header` marks for mirroring. */
+export interface HeaderParameter {
+  /** In lower case, with its `mcp-param-` prefix. */
+  header: string;
+  path: string[];
+}
+
+const WRAPPED = /^=\?base64\?(.*)\?=$/;
+const HEADER_SAFE = /^(?![ \t])[\t -~]*(?<![ \t])$/;
+/** Keywords whose values are data, in which `x-mcp-header` is just a key. */
+const DATA_KEYWORDS = ['const', 'enum', 'default', 'examples'];
+
+export function encodeHeaderValue(value: string): string {
+  if (HEADER_SAFE.test(value) && !WRAPPED.test(value)) return value;
+  return `=?base64?${toBase64(new TextEncoder().encode(value))}?=`;
+}
+
+/** Nothing where the value is malformed. */
+function decodeHeaderValue(value: string): string | undefined {
+  const encoded = WRAPPED.exec(value)?.[1];
+  if (encoded === undefined) return HEADER_SAFE.test(value) ? value : undefined;
+  try {
+    if (encoded.length % 4 !== 0) return undefined;
+    return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(fromBase64(encoded));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Refuses the request unless `header` says the same as `value` in its body. */
+export function requireHeader(head: HttpHead, header: string, value: unknown): void {
+  const sent = head.header(header);
+  const decoded = sent === undefined ? undefined : decodeHeaderValue(sent);
+  const agrees = typeof value === 'number' ? decoded && Number(decoded) === value : decoded === `${value}`;
+  if (value === undefined || value === null ? sent === undefined : agrees) return;
+  const fault = sent === undefined ? 'is missing' : 'does not match the body';
+  throw new Refusal(400, HEADER_MISMATCH, `Header mismatch: the ${header} header ${fault}`);
+}
+
+/** The arguments that a tool's schema marks for mirroring. Throws a TypeError where a mark breaks the rules. */
+export function headerParameters(inputSchema: JsonObject): HeaderParameter[] {
+  const found: HeaderParameter[] = [];
+  // `path` is absent once the way from the root has passed anything but `properties`.
+  const visit = (schema: unknown, path?: string[]): void => {
+    if (typeof schema !== 'object' || schema === null) return;
+    for (const keyword in schema) {
+      const value = (schema as JsonObject)[keyword];
+      if (keyword === 'x-mcp-header') found.push(headerParameter(schema as JsonObject, path, found));
+      else if (keyword === 'properties' && isObject(value)) {
+        for (const name in value) visit(value[name], path && [...path, name]);
+      } else if (!DATA_KEYWORDS.includes(keyword)) visit(value);
+    }
+  };
+  visit(inputSchema, []);
+  return found;
+}
+
+function headerParameter(schema: JsonObject, path: string[] | undefined, others: HeaderParameter[]): HeaderParameter {
+  const name = schema['x-mcp-header'];
+  const refuse = (rule: string) => new TypeError(`x-mcp-header ${JSON.stringify(name)} must ${rule}`);
+  if (typeof name !== 'string' || !/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw refuse('be a valid header name');
+  if (!path?.length) throw refuse('be on a property that is reached through "properties" alone');
+  const types = [schema.type].flat().filter((type) => type !== 'null');
+  if (types.length === 0 || !types.every((type) => type === 'string' || type === 'integer' || type === 'boolean')) {
+    throw refuse('be on a string, an integer or a boolean');
+  }
+  const header = `mcp-param-${name.toLowerCase()}`;
+  if (others.some((other) => other.header === header)) throw refuse('be unique, whatever its case');
+  return { header, path };
+}
+
+export function valueAt(args: unknown, path: readonly string[]): unknown {
+  return path.reduce((value, key) => (isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined), args);
+}

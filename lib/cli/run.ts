@@ -1,0 +1,55 @@
+import { parseArgs } from 'node:util';
+import { messageOf } from '../jsonrpc/errors.ts';
+import { printable } from '../text/printable.ts';
+import { VERSION } from '../version.ts';
+import { type Command, CommandError, EXIT_FAILED, EXIT_USAGE, type Flags, type Invocation } from './command.ts';
+
+const COMMON_FLAGS: Flags = {
+  help: { short: 'h', help: 'Show this help' },
+  version: { help: 'Show the version' },
+};
+
+/** Runs `command` on the words of a command line, and sets the process's exit code. `name` is what users type. */
+export async function runCommand(name: string, command: Command, words: string[]): Promise<void> {
+  const flags = { ...command.flags, ...COMMON_FLAGS };
+  try {
+    const invocation = parse(name, flags, words);
+    if (invocation.flags.help) console.log(help(name, command, flags));
+    else if (invocation.flags.version) console.log(VERSION);
+    else process.exitCode = await command.run(invocation);
+  } catch (error) {
+    // Exit once this is written: a server's module may have left a timer or a watcher behind.
+    const exitCode = error instanceof CommandError ? error.exitCode : EXIT_FAILED;
+    process.stderr.write(`${name}: ${printable(messageOf(error))}\n`, () => process.exit(exitCode));
+  }
+}
+
+function parse(name: string, flags: Flags, words: string[]): Invocation<Flags> {
+  const dashes = words.includes('--') ? words.indexOf('--') : words.length;
+  const options = Object.fromEntries(
+    Object.entries(flags).map(([flag, { value, multiple = false, short }]) => [
+      flag,
+      { type: value ? ('string' as const) : ('boolean' as const), multiple, ...(short && { short }) },
+    ]),
+  );
+  try {
+    const { values, positionals } = parseArgs({ args: words.slice(0, dashes), options, allowPositionals: true });
+    return { flags: values as Invocation<Flags>['flags'], operands: positionals, rest: words.slice(dashes + 1) };
+  } catch (error) {
+    // Node's advice after the first sentence is about `--`, which here starts a server's command.
+    throw new CommandError(`${messageOf(error).split(/\.\s/)[0]}. See ${name} --help`, EXIT_USAGE);
+  }
+}
+
+function help(name: string, { usage, about }: Command, flags: Flags): string {
+  const rows = Object.entries(flags).map(([flag, { value, short, help }]): [string, string] => [
+    `${short ? `-${short}, ` : ''}--${flag}${value ? ` ${value}` : ''}`,
+    help,
+  ]);
+  return `Usage: ${name} ${usage}\n\n${about}\n\nOptions:\n${columns(rows)}`;
+}
+
+export function columns(rows: [string, string][]): string {
+  const width = Math.max(...rows.map(([left]) => left.length));
+  return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`).join('\n');
+}

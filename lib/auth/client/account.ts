@@ -1,0 +1,138 @@
+import type { Denial } from '../../client/authorizer.ts';
+import { AuthError, oauthReason, quoted } from '../error.ts';
+import { canonical } from '../metadata.ts';
+import { Network } from '../network.ts';
+import { splitScopes } from '../scopes.ts';
+import { bearerParameters } from './challenge.ts';
+import type { Grant } from './grant.ts';
+import { canRenew, type OAuthOptions, obtainGrant, renewGrant, storable } from './obtain.ts';
+
+const MAX_RETRIES = 3;
+const RENEWAL_PAUSE_MS = 30_000;
+
+/** The credentials for one server, and what to do when it denies a request. */
+export class Account {
+  readonly #server: URL;
+  readonly #key: string;
+  readonly #options: OAuthOptions;
+  readonly #network: Network;
+  #grant: Grant | undefined;
+  #header: string | undefined;
+  #source: 'store' | 'renewal' | 'login' = 'store';
+  /** When the header next needs attention. At first that is at once, to read the store. */
+  #dueAt = 0;
+  /** The scopes of the last login here. To ask for them again would only show the same page again. */
+  #asked: string[] | undefined;
+  /** The one change under way, whose outcome every concurrent request shares. */
+  #change: Promise<void> | undefined;
+
+  constructor(server: URL, options: OAuthOptions) {
+    this.#server = server;
+    this.#key = canonical(server);
+    this.#options = options;
+    this.#network = new Network(server, options);
+  }
+
+  header(): string | undefined | Promise<string | undefined> {
+    if (Date.now() < this.#dueAt) return this.#header;
+    return this.#once(() => this.#freshen()).then(() => this.#header);
+  }
+
+  async recover({ status, challenge, sent, attempt }: Denial): Promise<boolean> {
+    const parameters = bearerParameters(challenge);
+    const lacksScope = parameters.get('error') === 'insufficient_scope';
+    if (attempt > MAX_RETRIES || (status === 403 && !lacksScope)) return false;
+    while (this.#change) await this.#change;
+    if (this.#header !== sent) return true;
+    await this.#once(async () => {
+      // Another process may have logged in or renewed meanwhile.
+      await this.#load();
+      if (this.#header !== sent) return;
+      if (lacksScope) await this.#stepUp(parameters);
+      else await this.#replace(parameters, attempt > 1);
+    });
+    return true;
+  }
+
+  /** Logs in, and keeps the scopes that the present grant has. */
+  async logIn(challenge: Map<string, string>, previous = this.#grant): Promise<Grant> {
+    const grant = await obtainGrant(this.#network, this.#server, challenge, previous, this.#options);
+    await this.#options.store?.update(this.#key, async () => storable(grant));
+    this.#asked = grant.scopes;
+    this.#hold(grant, 'login');
+    return grant;
+  }
+
+  #once(change: () => Promise<void>): Promise<void> {
+    this.#change ??= change().finally(() => {
+      this.#change = undefined;
+    });
+    return this.#change;
+  }
+
+  #hold(grant: Grant | undefined, source: 'store' | 'renewal' | 'login'): void {
+    if (grant?.accessToken !== this.#grant?.accessToken || source !== 'store') this.#source = source;
+    this.#grant = grant;
+    this.#header = grant && `Bearer ${grant.accessToken}`;
+    this.#dueAt = (grant && canRenew(grant, this.#options) && grant.renewAt) || Number.POSITIVE_INFINITY;
+  }
+
+  async #load(): Promise<void> {
+    const { store } = this.#options;
+    this.#hold(store ? this.#ours(await store.get(this.#key)) : this.#grant, 'store');
+  }
+
+  /** A stored grant from another issuer or client than the options name is somebody else's. */
+  #ours(grant: Grant | undefined): Grant | undefined {
+    const { issuer = grant?.issuer, client = grant?.client } = this.#options;
+    return grant?.issuer === issuer && grant?.client.id === client?.id ? grant : undefined;
+  }
+
+  async #freshen(): Promise<void> {
+    await this.#load();
+    if (Date.now() < this.#dueAt) return;
+    try {
+      await this.#renew();
+    } catch (error) {
+      if (!(error instanceof AuthError)) throw error;
+      // The old token may still be good. If it is not, the 401 leads to another try, which reports the cause.
+      this.#dueAt = Date.now() + RENEWAL_PAUSE_MS;
+    }
+  }
+
+  async #renew(): Promise<void> {
+    const held = this.#grant;
+    const renew = async (stored: Grant | undefined) =>
+      stored && stored.accessToken === held?.accessToken ? renewGrant(this.#network, stored, this.#options) : stored;
+    const { store } = this.#options;
+    this.#hold(this.#ours(await (store ? store.update(this.#key, renew) : renew(held))), 'renewal');
+  }
+
+  /** Tries a renewal and then a login, and neither twice for one request. */
+  async #replace(challenge: Map<string, string>, isRetry: boolean): Promise<void> {
+    if (isRetry && this.#source === 'login') {
+      const reason = oauthReason(challenge.get('error'), challenge.get('error_description'));
+      throw new AuthError(
+        `${this.#key} refuses the token that its issuer has just given: ${reason}. Tell its operator.`,
+      );
+    }
+    if (this.#grant && !(isRetry && this.#source === 'renewal')) {
+      const denied = this.#header;
+      await this.#renew();
+      if (this.#header !== denied && this.#grant) return;
+    }
+    await this.logIn(challenge);
+  }
+
+  async #stepUp(challenge: Map<string, string>): Promise<void> {
+    const needed = splitScopes(challenge.get('scope'));
+    if (this.#asked && needed.every((scope) => this.#asked?.includes(scope))) {
+      throw new AuthError(
+        `${this.#key} wants the scope ${quoted(needed.join(' '))}, which was asked for but not granted. ` +
+          "Ask the issuer's administrator for access.",
+        'insufficient_scope',
+      );
+    }
+    await this.logIn(challenge);
+  }
+}

@@ -1,0 +1,57 @@
+import type { Authorizer } from '../../client/authorizer.ts';
+import { canonical } from '../metadata.ts';
+import { Network, type NetworkOptions } from '../network.ts';
+import { Account } from './account.ts';
+import { bearerParameters } from './challenge.ts';
+import type { Grant, TokenStore } from './grant.ts';
+import type { OAuthOptions } from './obtain.ts';
+import { revoke } from './token-endpoint.ts';
+
+/** OAuth for `connect({ url, auth })`: gets a token when a server asks for one, renews it, and widens its scopes. */
+export function oauth(options: OAuthOptions): Authorizer {
+  const accounts = new Map<string, Account>();
+  const accountAt = (url: URL) => {
+    const key = canonical(url);
+    const account = accounts.get(key) ?? new Account(url, options);
+    accounts.set(key, account);
+    return account;
+  };
+  return {
+    header: (url) => accountAt(url).header(),
+    recover: (denial) => accountAt(denial.url).recover(denial),
+  };
+}
+
+/** Logs in to a server now, without waiting for it to deny a request, and stores the grant. */
+export async function logIn(url: string | URL, options: OAuthOptions & { store: TokenStore }): Promise<Grant> {
+  const server = new URL(url);
+  const previous = await options.store.get(canonical(server));
+  const probe = await new Network(server, options).send(server, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
+    body: '{"jsonrpc":"2.0","id":0,"method":"ping"}',
+  });
+  await probe.body?.cancel();
+  const challenge = bearerParameters(probe.headers.get('www-authenticate') ?? undefined);
+  // An issuer that has forgotten a client says so only on its own page, so a deliberate login registers afresh.
+  return new Account(server, options).logIn(challenge, previous && { ...previous, registeredFor: undefined });
+}
+
+/** Forgets a server's grant, and asks its issuer to revoke it. The grant is forgotten even if the issuer does not. */
+export async function logOut(
+  url: string | URL,
+  options: NetworkOptions & { store: TokenStore },
+): Promise<'revoked' | 'forgotten' | 'absent'> {
+  const server = new URL(url);
+  let grant = await options.store.get(canonical(server));
+  if (!grant) return 'absent';
+  await options.store.update(canonical(server), async (latest) => {
+    grant = latest ?? grant;
+    return undefined;
+  });
+  if (!grant.revocationEndpoint) return 'forgotten';
+  return revoke(new Network(server, options), grant, grant.revocationEndpoint).then(
+    () => 'revoked',
+    () => 'forgotten',
+  );
+}

@@ -1,0 +1,42 @@
+const rsa = (name: string, bits: number) => ({ name, hash: `SHA-${bits}`, saltLength: bits / 8 });
+const ecdsa = (namedCurve: string, bits: number) => ({ name: 'ECDSA', namedCurve, hash: `SHA-${bits}` });
+
+/**
+ * The Web Crypto parameters, for both import and use, of each JWS algorithm (RFC 7518, 3.1). `none` and the HMAC
+ * family are left out on purpose: with them, anyone who knows a public key could make a token.
+ */
+export const ALGORITHMS = {
+  RS256: rsa('RSASSA-PKCS1-v1_5', 256),
+  RS384: rsa('RSASSA-PKCS1-v1_5', 384),
+  RS512: rsa('RSASSA-PKCS1-v1_5', 512),
+  PS256: rsa('RSA-PSS', 256),
+  PS384: rsa('RSA-PSS', 384),
+  PS512: rsa('RSA-PSS', 512),
+  ES256: ecdsa('P-256', 256),
+  ES384: ecdsa('P-384', 384),
+  ES512: ecdsa('P-521', 512),
+  EdDSA: { name: 'Ed25519' },
+  Ed25519: { name: 'Ed25519' },
+};
+
+export type Algorithm = keyof typeof ALGORITHMS;
+export type Key = Awaited<ReturnType<typeof crypto.subtle.importKey>>;
+
+export const ALGORITHM_NAMES = Object.keys(ALGORITHMS) as Algorithm[];
+
+export const utf8 = (text: string) => new TextEncoder().encode(text);
+
+export function toBase64Url(bytes: ArrayBuffer | Uint8Array): string {
+  const base64 = btoa(String.fromCharCode(...new Uint8Array(bytes)));
+  return base64.replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
+}
+
+/** Reads either base64 alphabet, and throws on anything else. */
+export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
+  const binary = atob(text.replaceAll('-', '+').replaceAll('_', '/'));
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+  return bytes;
+}
+
+export const randomText = () => toBase64Url(crypto.getRandomValues(new Uint8Array(32)));

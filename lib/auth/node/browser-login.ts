@@ -1,0 +1,87 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Login } from '../client/flows.ts';
+import { AuthError } from '../error.ts';
+import { isLoopback } from '../network.ts';
+
+export interface BrowserLoginOptions {
+  /** The loopback address to come back to, for a client registered with a fixed one. By default any free port. */
+  redirectUri?: string;
+  /** Sends the person to the login page. By default it prints the address on stderr and opens the browser. */
+  show?: (page: URL) => unknown;
+  /** How long the person has. The default is five minutes. */
+  timeoutMs?: number;
+}
+
+/** A login in the person's own browser, which comes back to a listener on loopback (RFC 8252, 7.3). */
+export function browserLogin(options: BrowserLoginOptions = {}): Login {
+  const { redirectUri = 'http://127.0.0.1:0/callback', show = printAndOpen, timeoutMs = 300_000 } = options;
+  const address = URL.canParse(redirectUri) ? new URL(redirectUri) : undefined;
+  if (address?.protocol !== 'http:' || !isLoopback(address)) {
+    throw new AuthError(
+      'The redirect URI must be an http address on loopback, such as http://127.0.0.1:8123/callback.',
+    );
+  }
+  return async (start) => {
+    const listener = createServer();
+    let timer: NodeJS.Timeout | undefined;
+    try {
+      const port = await listen(listener, address);
+      const page = await start(address.port === '0' ? redirectUri.replace(/:0\b/, `:${port}`) : redirectUri);
+      return await new Promise((resolve, reject) => {
+        timer = setTimeout(
+          reject,
+          timeoutMs,
+          new AuthError(`Nobody logged in within ${timeoutMs / 1000} s. Try again.`),
+        );
+        awaitCallback(listener, address, page.searchParams.get('state'), resolve);
+        Promise.resolve(show(page)).catch(reject);
+      });
+    } finally {
+      clearTimeout(timer);
+      listener.close().closeAllConnections();
+    }
+  };
+}
+
+async function listen(listener: Server, { hostname, port, host }: URL): Promise<number> {
+  listener.listen(Number(port || 80), hostname.replace(/[[\]]/g, ''));
+  await once(listener, 'listening').catch((error) => {
+    throw new AuthError(`Cannot wait for the login on ${host} (${error.code}). Free that port or choose another.`);
+  });
+  return (listener.address() as AddressInfo).port;
+}
+
+/** Any page or program on this machine can reach the listener, so only a request with our `state` ends the wait. */
+function awaitCallback(listener: Server, address: URL, state: string | null, arrive: (callback: URL) => void): void {
+  listener.on('request', ({ url = '' }, response) => {
+    const callback = URL.canParse(url, address.href) ? new URL(url, address) : undefined;
+    const isOurs = callback?.pathname === address.pathname && callback.searchParams.get('state') === state;
+    response.writeHead(isOurs ? 200 : 404, { 'content-type': 'text/plain', 'cache-control': 'no-store' });
+    if (isOurs) response.once('close', () => arrive(callback));
+    response.end(
+      isOurs ? 'You can close this tab and go back to the program.\n' : 'This is not the login under way.\n',
+    );
+  });
+}
+
+export function printLoginPage(page: URL): void {
+  process.stderr.write(`Log in at this address:\n\n  ${page.href}\n\n`);
+}
+
+const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
+  darwin: ['open'],
+  win32: ['rundll32', 'url.dll,FileProtocolHandler'],
+};
+
+function printAndOpen(page: URL): void {
+  printLoginPage(page);
+  const { BROWSER } = process.env;
+  const [program = 'xdg-open', ...before] = BROWSER ? [BROWSER] : (OPENERS[process.platform] ?? []);
+  // The address is a server's text: it is one argument, and no shell reads it. With no browser, the printed one serves.
+  spawn(program, [...before, page.href], { stdio: 'ignore', detached: true })
+    .on('error', () => {})
+    .unref();
+}

@@ -1,0 +1,2 @@
+export { type BrowserLoginOptions, browserLogin } from './browser-login.ts';
+export { tokenFile } from './token-file.ts';

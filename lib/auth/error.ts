@@ -1,3 +1,5 @@
+import { printable } from '../text/printable.ts';
+
 /** A failure to get or to check credentials. Its message never holds a token or a secret. */
 export class AuthError extends Error {
   override name = 'AuthError';
@@ -12,7 +14,7 @@ export class AuthError extends Error {
 
 /** Another party's words, made short and harmless enough for a terminal or a log. */
 export function quoted(text: unknown): string {
-  return `"${String(text).slice(0, 300).replace(/\p{C}/gu, '\uFFFD')}"`;
+  return printable(JSON.stringify(String(text).slice(0, 300)));
 }
 
 /** An OAuth error and its description, for the end of a message. */

@@ -1,3 +1,5 @@
+import { fromBase64, toBase64 } from '../protocol/base64.ts';
+
 const rsa = (name: string, bits: number) => ({ name, hash: `SHA-${bits}`, saltLength: bits / 8 });
 const ecdsa = (namedCurve: string, bits: number) => ({ name: 'ECDSA', namedCurve, hash: `SHA-${bits}` });
 
@@ -27,16 +29,9 @@ export const ALGORITHM_NAMES = Object.keys(ALGORITHMS) as Algorithm[];
 export const utf8 = (text: string) => new TextEncoder().encode(text);
 
 export function toBase64Url(bytes: ArrayBuffer | Uint8Array): string {
-  const base64 = btoa(String.fromCharCode(...new Uint8Array(bytes)));
-  return base64.replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
+  return toBase64(new Uint8Array(bytes)).replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
 }
 
-/** Reads either base64 alphabet, and throws on anything else. */
-export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
-  const binary = atob(text.replaceAll('-', '+').replaceAll('_', '/'));
-  const bytes = new Uint8Array(binary.length);
-  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
-  return bytes;
-}
+export const fromBase64Url = (text: string) => fromBase64(text.replaceAll('-', '+').replaceAll('_', '/'));
 
 export const randomText = () => toBase64Url(crypto.getRandomValues(new Uint8Array(32)));

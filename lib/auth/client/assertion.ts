@@ -1,5 +1,6 @@
+import { fromBase64 } from '../../protocol/base64.ts';
 import { AuthError } from '../error.ts';
-import { ALGORITHM_NAMES, ALGORITHMS, fromBase64, randomText, toBase64Url, utf8 } from '../jws.ts';
+import { ALGORITHM_NAMES, ALGORITHMS, randomText, toBase64Url, utf8 } from '../jws.ts';
 import type { Client } from './grant.ts';
 
 const LIFETIME_SECONDS = 60;

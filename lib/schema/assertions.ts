@@ -1,0 +1,136 @@
+import { type Keywords, toRegExp } from './keywords.ts';
+import { type Fault, fail, type Node, type Rule, rule } from './node.ts';
+import {
+  ANY,
+  ARRAY,
+  canonical,
+  clip,
+  entriesOf,
+  type JsonObject,
+  kindOf,
+  kindsByType,
+  NUMBER,
+  OBJECT,
+  plural,
+  STRING,
+} from './values.ts';
+
+type Numeric = number | bigint;
+
+const withArticle = (type: string): string => (type === 'null' ? type : `${/^[aio]/.test(type) ? 'an' : 'a'} ${type}`);
+
+/** Adds the keywords that look at a value alone, with no subschema. */
+export function addAssertions(node: Node, schema: Keywords): void {
+  const { rules } = node;
+  if (schema.type) {
+    const types = [schema.type].flat();
+    node.kinds = types.reduce((kinds, type) => kinds | (kindsByType.get(type) as number), 0);
+    node.mismatch = { expected: types.map(withArticle).join(' or '), kinds: node.kinds };
+  }
+  if (schema.enum) addLiterals(node, schema.enum);
+  if (schema.const !== undefined) addLiterals(node, [schema.const]);
+  addRange(rules, schema);
+  addSize(rules, schema, 'Length', STRING, 'character', countCharacters);
+  addSize(rules, schema, 'Items', ARRAY, 'item', (array: unknown[]) => array.length);
+  addSize(rules, schema, 'Properties', OBJECT, 'property', (object: JsonObject) => entriesOf(object).length);
+  if (schema.multipleOf) rules.push(multipleOf(schema.multipleOf));
+  if (schema.uniqueItems) rules.push(rule(ARRAY, findRepeat));
+  if (schema.pattern) {
+    const pattern = toRegExp(schema.pattern) as RegExp;
+    const fault = { expected: `a string matching /${clip(schema.pattern, 200)}/` };
+    rules.push(rule(STRING, (text: string) => (pattern.test(text) ? undefined : fail(fault))));
+  }
+}
+
+function addLiterals(node: Node, values: unknown[]): void {
+  const texts = values.map(canonical);
+  const list = clip(texts.join(', '), 300) || 'nothing';
+  const kinds = values.reduce((all: number, value) => all | kindOf(value), 0) & node.kinds;
+  const fault: Fault = { expected: values.length > 1 ? `one of ${list}` : list, kinds, literal: true };
+  const same = new Set(values);
+  const equal = new Set(texts);
+  node.kinds = kinds;
+  node.mismatch = fault;
+  node.rules.push(
+    rule(ANY, (value: unknown) =>
+      same.has(value) || (typeof value !== 'string' && equal.has(canonical(value))) ? undefined : fail(fault),
+    ),
+  );
+}
+
+function addRange(rules: Rule[], schema: Keywords): void {
+  const bounds = [schema.minimum, schema.exclusiveMinimum, schema.maximum, schema.exclusiveMaximum];
+  const words = ['at least', 'more than', 'at most', 'less than'];
+  const expected = bounds.flatMap((bound, index) => (bound === undefined ? [] : `${words[index]} ${bound}`));
+  if (expected.length === 0) return;
+  const fault = { expected: expected.join(' and ') };
+  const [least = -Infinity, above = -Infinity, most = Infinity, below = Infinity] = bounds as (Numeric | undefined)[];
+  rules.push(
+    rule(NUMBER, (value: Numeric) =>
+      value >= least && value > above && value <= most && value < below ? undefined : fail(fault),
+    ),
+  );
+}
+
+function addSize<Value>(
+  rules: Rule[],
+  schema: Keywords,
+  suffix: string,
+  kinds: number,
+  unit: string,
+  measure: (value: Value) => number,
+): void {
+  const least = Number(schema[`min${suffix}`] ?? 0);
+  const most = Number(schema[`max${suffix}`] ?? Infinity);
+  if (least === 0 && most === Infinity) return;
+  const check = (value: Value) => {
+    // A character is one or two UTF-16 units, so most strings need no counting.
+    if (typeof value === 'string' && value.length <= most && value.length >= 2 * least) return;
+    const size = measure(value);
+    if (size >= least && size <= most) return;
+    const expected = size < least ? `at least ${plural(least, unit)}` : `at most ${plural(most, unit)}`;
+    return fail({ expected, got: `${size}` });
+  };
+  rules.push(rule(kinds, check));
+}
+
+function countCharacters(text: string): number {
+  let count = 0;
+  for (let index = 0; index < text.length; count++) index += (text.codePointAt(index) as number) > 0xffff ? 2 : 1;
+  return count;
+}
+
+/** A number as the decimal that was written: its digits, and how many of them follow the point. */
+function toDecimal(value: Numeric): [digits: bigint, places: number] {
+  if (typeof value === 'bigint') return [value, 0];
+  const [mantissa = '', exponent = 0] = `${value}`.split('e');
+  const [whole, fraction = ''] = mantissa.split('.');
+  return [BigInt(whole + fraction), fraction.length - Number(exponent)];
+}
+
+/** Divides decimals, because in binary floating point 19.99 is no multiple of 0.01. */
+function multipleOf(divisor: Numeric): Rule {
+  const fault = { expected: `a multiple of ${divisor}` };
+  const [digits, places] = toDecimal(divisor);
+  const step = Number(digits);
+  const scale = places >= 0 && places <= 22 ? Number(`1e${places}`) : Number.NaN;
+  const divides = (value: Numeric): boolean => {
+    const scaled = Math.round(Number(value) * scale);
+    if (Math.abs(scaled) < 1e15) return scaled / scale === Number(value) && scaled % step === 0;
+    const [ownDigits, ownPlaces] = toDecimal(value);
+    const shift = 10n ** BigInt(Math.abs(places - ownPlaces));
+    return (places > ownPlaces ? (ownDigits * shift) % digits : ownDigits % (digits * shift)) === 0n;
+  };
+  return rule(NUMBER, (value: Numeric) => (divides(value) ? undefined : fail(fault)));
+}
+
+const isFirstOfItsValue = (item: unknown, index: number, items: unknown[]): boolean =>
+  typeof item !== 'object' && typeof item !== 'bigint' && items.indexOf(item) === index;
+
+/** Sorts, because a hash table can be made quadratic by the choice of its keys. */
+function findRepeat(items: unknown[]) {
+  if (items.length < 32 && items.every(isFirstOfItsValue)) return;
+  const sorted = items.map(canonical).sort();
+  const repeated = sorted.find((text, index) => text === sorted[index + 1]);
+  return repeated ? fail({ expected: 'unique items', got: `${clip(repeated, 60)} more than once` }) : undefined;
+}

@@ -1,0 +1,157 @@
+import { ANY, kindOf } from './values.ts';
+
+export type Key = string | number;
+
+/** One way in which a value misses its schema. It says nothing of where the value is, so it can be remembered. */
+export interface Fault {
+  /** What was expected of the value itself. */
+  expected?: string;
+  /** What came, where the value alone does not tell. */
+  got?: string;
+  /** For `type`, `enum` and `const`: the kinds of value that could have passed. */
+  kinds?: number;
+  /** Set by `enum` and `const`, which are how the alternatives of a union are usually told apart. */
+  literal?: boolean;
+  /** For a property that is absent: why it is needed. */
+  missing?: string;
+  /** For a property that is not allowed: those that are. */
+  allowed?: string[];
+  /** For faults in an item or a property: which one, and its faults. */
+  key?: Key;
+  below?: Faults;
+  /** For a union: the faults of each alternative that may have been meant, with the keys that it covers. */
+  alternatives?: [Faults, Seen][];
+}
+
+export type Faults = Set<Fault>;
+
+/** `undefined` when the value passes. */
+export type Outcome = Faults | undefined;
+
+/** The properties or items that a schema has covered so far, for `unevaluatedProperties` and `unevaluatedItems`. */
+export type Seen = Set<Key>;
+
+/** In `Seen`, stands for every item of an array. */
+export const EVERY_ITEM = -1;
+
+export type Check<Value = never> = (value: Value, seen?: Seen) => Outcome;
+
+/** A check, and the kinds of value to which it applies. */
+export interface Rule {
+  kinds: number;
+  check: Check;
+}
+
+/** A compiled schema. It exists before its rules do, so that schemas can refer to each other. */
+export interface Node {
+  kinds: number;
+  /** The fault of a value of any other kind. */
+  mismatch: Fault;
+  rules: Rule[];
+}
+
+/** How a keyword gets the node of a subschema: `inPlace` if that applies to the same value and not to a part of it. */
+export type Compile = (schema: unknown, inPlace?: boolean) => Node;
+
+export const createNode = (rules: Rule[] = []): Node => ({ kinds: ANY, mismatch: {}, rules });
+
+export const rule = <Value>(kinds: number, check: Check<Value>): Rule => ({ kinds, check });
+
+const MAX_FAULTS = 10_000;
+const MAX_REFERENCE_DEPTH = 1000;
+const WORTH_REMEMBERING = 32;
+const FAILED: Faults = new Set();
+
+/** The state of the one evaluation in progress. */
+export const run = {
+  /** Whether faults are wanted, or only the verdict. */
+  detailed: false,
+  /** How many more faults to look for. At zero every check returns at its first. */
+  room: 0,
+  depth: 0,
+  steps: 0,
+  memory: undefined as Map<Node, Map<unknown, [Outcome, Seen?]>> | undefined,
+};
+
+export const fail = (fault: Fault): Faults => (run.detailed ? new Set([fault]) : FAILED);
+
+/** Adds `more` to the faults found so far, as faults of the part at `key` if there is one. */
+export function gather(faults: Outcome, more: Faults, key?: Key): Faults {
+  if (!run.detailed) return FAILED;
+  run.room--;
+  const all = faults ?? new Set();
+  for (const fault of key === undefined ? more : [{ key, below: more }]) all.add(fault);
+  return all;
+}
+
+export function validate(node: Node, value: unknown, seen?: Seen): Outcome {
+  const kind = kindOf(value);
+  if ((node.kinds & kind) === 0) return fail(node.mismatch);
+  const { rules } = node;
+  let faults: Outcome;
+  for (let index = 0; index < rules.length; index++) {
+    const { kinds, check } = rules[index] as Rule;
+    const found = (kinds & kind) === 0 ? undefined : check(value as never, seen);
+    if (found === undefined) continue;
+    faults = gather(faults, found);
+    if (run.room <= 0) break;
+  }
+  return faults;
+}
+
+/** The rule that a value must also pass another node. */
+export const include = (node: Node): Rule => rule(ANY, (value: unknown, seen) => validate(node, value, seen));
+
+/** Whether a value passes, where failing is no fault. */
+export function passes(node: Node, value: unknown, seen?: Seen): boolean {
+  const { room } = run;
+  run.room = 0;
+  const covered = seen && new Set<Key>();
+  const passed = !validate(node, value, covered);
+  run.room = room;
+  if (passed) cover(seen, covered);
+  return passed;
+}
+
+export function cover(seen: Seen | undefined, keys: Seen | undefined): void {
+  if (seen && keys) for (const key of keys) seen.add(key);
+}
+
+/**
+ * Only through references can a schema meet the same value over and over, twice as often at each level of a recursive
+ * union. Remembering the outcomes that took many steps keeps the cost in line with the size of the value.
+ */
+export const follow = (target: Node): Rule =>
+  rule(ANY, (value: unknown, seen) => {
+    const known = run.memory?.get(target)?.get(value);
+    if (known && (known[1] || !seen)) {
+      cover(seen, known[1]);
+      return known[0];
+    }
+    if (++run.depth > MAX_REFERENCE_DEPTH) throw new RangeError();
+    const start = run.steps++;
+    const covered = seen && new Set<Key>();
+    const outcome = validate(target, value, covered);
+    run.depth--;
+    if (run.steps - start > WORTH_REMEMBERING) {
+      run.memory ??= new Map();
+      run.memory.set(target, (run.memory.get(target) ?? new Map()).set(value, [outcome, covered]));
+    }
+    cover(seen, covered);
+    return outcome;
+  });
+
+export function evaluate(root: Node, value: unknown, detailed: boolean): Outcome {
+  run.detailed = detailed;
+  run.room = detailed ? MAX_FAULTS : 0;
+  run.depth = run.steps = 0;
+  try {
+    return validate(root, value);
+  } catch (error) {
+    // Ours, or the engine's own when the stack runs out first.
+    if (error instanceof RangeError) return fail({ expected: 'less nesting', got: 'a value too deep to check' });
+    throw error;
+  } finally {
+    run.memory = undefined;
+  }
+}

@@ -1,0 +1,123 @@
+import { type Keywords, toRegExp } from './keywords.ts';
+import {
+  type Compile,
+  createNode,
+  fail,
+  gather,
+  include,
+  type Node,
+  type Outcome,
+  type Rule,
+  rule,
+  run,
+  validate,
+} from './node.ts';
+import { describe, entriesOf, type JsonObject, memberOf, OBJECT } from './values.ts';
+
+/** A property that the schema names, linked to the one named after it. */
+interface Slot {
+  name: string;
+  node: Node | undefined;
+  required: boolean;
+  next: Slot | undefined;
+}
+
+// V8 drops this call inside a for-in loop over the same object, which it does not do for `Object.hasOwn`.
+const isOwn = Object.prototype.hasOwnProperty;
+
+export function addObjectRules(rules: Rule[], schema: Keywords, compile: Compile): void {
+  if (schema.properties || schema.required || schema.patternProperties || schema.additionalProperties !== undefined) {
+    rules.push(members(schema, compile));
+  }
+  if (schema.propertyNames !== undefined) rules.push(propertyNames(compile(schema.propertyNames)));
+  for (const dependents of [schema.dependencies, schema.dependentRequired, schema.dependentSchemas]) {
+    for (const [name, dependent] of entriesOf<unknown>(dependents)) {
+      const node = Array.isArray(dependent)
+        ? createNode([members({ required: dependent }, compile, `required with ${describe(name)}`)])
+        : compile(dependent, true);
+      rules.push(
+        rule(OBJECT, (object: JsonObject, seen) =>
+          memberOf(object, name) === undefined ? undefined : validate(node, object, seen),
+        ),
+      );
+    }
+  }
+}
+
+/** `properties`, `required`, `patternProperties` and `additionalProperties`, in one pass over the object. */
+function members(schema: Keywords, compile: Compile, reason = 'required'): Rule {
+  const required = new Set(schema.required);
+  const declared = new Map(entriesOf(schema.properties).map(([name, property]) => [name, compile(property)]));
+  const patterns = entriesOf(schema.patternProperties).map(
+    ([pattern, property]) => [toRegExp(pattern) as RegExp, compile(property)] as const,
+  );
+  const allowed = [...declared.keys(), ...patterns.map(([pattern]) => `/${pattern.source}/`)];
+  const additional =
+    schema.additionalProperties === false
+      ? { kinds: 0, mismatch: { allowed }, rules: [] }
+      : schema.additionalProperties === undefined
+        ? undefined
+        : compile(schema.additionalProperties);
+  const slots = new Map<string, Slot>();
+  let first: Slot | undefined;
+  for (const name of [...new Set([...declared.keys(), ...required])].reverse()) {
+    first = { name, node: declared.get(name), required: required.has(name), next: first };
+    slots.set(name, first);
+  }
+  const needed = required.size;
+
+  return rule(OBJECT, (object: JsonObject, seen) => {
+    let faults: Outcome;
+    let present = 0;
+    let likely = first;
+    for (const key in object) {
+      if (!isOwn.call(object, key)) continue;
+      const value = object[key];
+      if (value === undefined) continue;
+      // Properties mostly come in the schema's order, which saves looking them up.
+      const slot = likely !== undefined && likely.name === key ? likely : slots.get(key);
+      let node: Node | undefined;
+      if (slot !== undefined) {
+        likely = slot.next;
+        node = slot.node;
+        if (slot.required) present++;
+      }
+      if (patterns.length > 0) node = withPatterns(node, patterns, key);
+      node ??= additional;
+      if (node === undefined) continue;
+      seen?.add(key);
+      const found = validate(node, value);
+      if (found === undefined) continue;
+      faults = gather(faults, found, key);
+      if (run.room <= 0) return faults;
+    }
+    if (present === needed) return faults;
+    for (const name of required) {
+      if (memberOf(object, name) !== undefined) continue;
+      faults = gather(faults, fail({ missing: reason, expected: declared.get(name)?.mismatch.expected }), name);
+      if (run.room <= 0) break;
+    }
+    return faults;
+  });
+}
+
+/** The node for a property, which has to satisfy every pattern that matches its name as well. */
+function withPatterns(declared: Node | undefined, patterns: (readonly [RegExp, Node])[], key: string) {
+  let node = declared;
+  for (const [pattern, other] of patterns) {
+    if (pattern.test(key)) node = node ? createNode([include(node), include(other)]) : other;
+  }
+  return node;
+}
+
+const propertyNames = (node: Node): Rule =>
+  rule(OBJECT, (object: JsonObject) => {
+    for (const [name] of entriesOf(object)) {
+      const [fault] = validate(node, name) ?? [null];
+      if (fault === null) continue;
+      return fail({
+        expected: `valid property names (${fault?.expected ?? 'see propertyNames'})`,
+        got: describe(name),
+      });
+    }
+  });

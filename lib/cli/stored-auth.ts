@@ -39,3 +39,10 @@ export function storedAuth(): Authorizer {
     },
   };
 }
+
+/** The `--url` of `login` and `logout`. */
+export function serverUrl(text: string | undefined, operands: string[]): URL {
+  const url = text && URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && operands.length === 0) return url;
+  throw new CommandError("Give the server's address, and nothing else, as --url https://HOST/PATH");
+}

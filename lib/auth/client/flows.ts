@@ -3,8 +3,8 @@ import { randomText, toBase64Url, utf8 } from '../jws.ts';
 import { type Network, stringsIn } from '../network.ts';
 import type { Discovery } from './discovery.ts';
 import type { Client, Grant, Terms } from './grant.ts';
-import type { Identity } from './registration.ts';
-import { chooseProof, requestClientTokens, requestTokens } from './token-endpoint.ts';
+import { givenIdentity, type Identity } from './registration.ts';
+import { requestClientTokens, requestTokens } from './token-endpoint.ts';
 
 /**
  * Takes a person through the issuer's pages. It calls `start` with the redirect URI at which it will wait, sends the
@@ -28,7 +28,7 @@ function termsOf(
 }
 
 export async function clientCredentialsFlow(plan: Plan, client: Client): Promise<Grant> {
-  const terms = termsOf(plan, 'client_credentials', { client, proof: chooseProof(client, plan.metadata) });
+  const terms = termsOf(plan, 'client_credentials', givenIdentity(client, plan));
   return { ...terms, ...(await requestClientTokens(plan.network, terms)) };
 }
 
@@ -43,13 +43,13 @@ export async function authorizationCodeFlow(
   }
   const page = network.address(metadata.authorization_endpoint, 'authorization endpoint');
   const [state, verifier] = [randomText(), randomText()];
-  let started: { terms: Terms; redirectUri: string } | undefined;
+  let terms: (Terms & { redirectUri: string }) | undefined;
 
   const callback = await login(async (redirectUri) => {
-    started = { terms: termsOf(plan, 'authorization_code', await identify(redirectUri)), redirectUri };
+    terms = { ...termsOf(plan, 'authorization_code', await identify(redirectUri)), redirectUri };
     const query = {
       response_type: 'code',
-      client_id: started.terms.client.id,
+      client_id: terms.client.id,
       redirect_uri: redirectUri,
       state,
       code_challenge: toBase64Url(await crypto.subtle.digest('SHA-256', utf8(verifier))),
@@ -60,11 +60,11 @@ export async function authorizationCodeFlow(
     for (const [name, value] of Object.entries(query)) page.searchParams.set(name, value);
     return page;
   });
-  if (!started) throw new AuthError('The login function must call the function that it is given.');
+  if (!terms) throw new AuthError('The login function must call the function that it is given.');
 
-  const code = codeFrom(new URL(callback, started.redirectUri).searchParams, state, plan);
-  const form = { grant_type: 'authorization_code', code, code_verifier: verifier, redirect_uri: started.redirectUri };
-  return { ...started.terms, ...(await requestTokens(network, started.terms, form)) };
+  const code = codeFrom(new URL(callback, terms.redirectUri).searchParams, state, plan);
+  const form = { grant_type: 'authorization_code', code, code_verifier: verifier, redirect_uri: terms.redirectUri };
+  return { ...terms, ...(await requestTokens(network, terms, form)) };
 }
 
 function scopeParameters({ scopes, metadata }: Plan): Record<string, string> {

@@ -29,8 +29,9 @@ export interface Terms {
   client: Client;
   /** How the client proves itself at the token endpoint, such as `client_secret_basic`. */
   proof: string;
-  /** The redirect URI for which the client was registered, if it was registered dynamically. */
-  registeredFor?: string;
+  /** Whether the client was given or registered dynamically. One that has lapsed is not used for another login. */
+  registration: 'given' | 'dynamic' | 'lapsed';
+  redirectUri?: string;
   tokenEndpoint: string;
   revocationEndpoint?: string;
 }

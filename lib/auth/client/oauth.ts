@@ -34,7 +34,7 @@ export async function logIn(url: string | URL, options: OAuthOptions & { store: 
   await probe.body?.cancel();
   const challenge = bearerParameters(probe.headers.get('www-authenticate') ?? undefined);
   // An issuer that has forgotten a client says so only on its own page, so a deliberate login registers afresh.
-  return new Account(server, options).logIn(challenge, previous && { ...previous, registeredFor: undefined });
+  return new Account(server, options).logIn(challenge, previous && { ...previous, registration: 'lapsed' });
 }
 
 /** Forgets a server's grant, and asks its issuer to revoke it. The grant is forgotten even if the issuer does not. */

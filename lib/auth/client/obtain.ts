@@ -5,7 +5,7 @@ import { splitScopes, union } from '../scopes.ts';
 import { discover } from './discovery.ts';
 import { authorizationCodeFlow, clientCredentialsFlow, type Login } from './flows.ts';
 import type { Grant, TokenStore } from './grant.ts';
-import { type ClientOptions, configuredIdentity, register } from './registration.ts';
+import { type ClientOptions, configuredClient, givenIdentity, register } from './registration.ts';
 import { requestClientTokens, requestTokens } from './token-endpoint.ts';
 
 export interface OAuthOptions extends ClientOptions, NetworkOptions {
@@ -55,10 +55,14 @@ export async function obtainGrant(
   if (login) {
     const plan = await makePlan();
     return authorizationCodeFlow(plan, login, async (redirectUri) => {
-      const configured = configuredIdentity(options, plan);
-      if (configured) return configured;
-      if (previous?.issuer === plan.issuer && previous.registeredFor === redirectUri) {
-        return { client: previous.client, proof: previous.proof, registeredFor: redirectUri };
+      const configured = configuredClient(options, plan);
+      if (configured) return givenIdentity(configured, plan);
+      if (
+        previous?.registration === 'dynamic' &&
+        previous.issuer === plan.issuer &&
+        previous.redirectUri === redirectUri
+      ) {
+        return { client: previous.client, proof: previous.proof, registration: 'dynamic' };
       }
       return register(network, plan, redirectUri, options.clientName);
     });
@@ -97,10 +101,7 @@ export async function renewGrant(network: Network, grant: Grant, options: OAuthO
     // An outage must not cost the login: only the issuer's own verdict ends it.
     const { code } = error as AuthError;
     if (code === undefined || code === 'temporarily_unavailable' || code === 'server_error') throw error;
-    return {
-      ...grant,
-      refreshToken: undefined,
-      registeredFor: code === 'invalid_grant' ? grant.registeredFor : undefined,
-    };
+    const hasLapsed = grant.registration === 'dynamic' && code !== 'invalid_grant';
+    return { ...grant, refreshToken: undefined, registration: hasLapsed ? 'lapsed' : grant.registration };
   }
 }

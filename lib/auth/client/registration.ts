@@ -13,15 +13,15 @@ export interface ClientOptions {
   clientName?: string;
 }
 
-export type Identity = Pick<Terms, 'client' | 'proof' | 'registeredFor'>;
+export type Identity = Pick<Terms, 'client' | 'proof' | 'registration'>;
+
+export function givenIdentity(client: Client, { metadata }: Discovery): Identity {
+  return { client, proof: chooseProof(client, metadata), registration: 'given' };
+}
 
 /** The client that the options give for this issuer, in the specification's order of preference. */
-export function configuredIdentity({ client, clientMetadataUrl }: ClientOptions, { metadata }: Discovery) {
-  if (client) return { client, proof: chooseProof(client, metadata) };
-  if (clientMetadataUrl && metadata.client_id_metadata_document_supported === true) {
-    return { client: { id: clientMetadataUrl }, proof: 'none' };
-  }
-  return undefined;
+export function configuredClient({ client, clientMetadataUrl: id }: ClientOptions, { metadata }: Discovery) {
+  return client ?? (id && metadata.client_id_metadata_document_supported === true ? { id } : undefined);
 }
 
 /** Registers a new client (RFC 7591), without a secret if the issuer allows. */
@@ -59,6 +59,6 @@ export async function register(
   return {
     client,
     proof: typeof proof === 'string' ? proof : chooseProof(client, metadata),
-    registeredFor: redirectUri,
+    registration: 'dynamic',
   };
 }

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
+import { announcedUrl } from '../../support/listening.ts';
 import type { Row } from '../row.ts';
 import { Child, type ChildOptions } from './child.ts';
 import { interleave, median, medians, percentile } from './measure.ts';
 import { options, wantedOf } from './options.ts';
-import { announcedUrl, httpWire, stdioWire, type Wire } from './wires.ts';
+import { httpWire, stdioWire, type Wire } from './wires.ts';
 
 export interface Call {
   method: string;
@@ -44,7 +45,7 @@ export class Served {
   /** Starts `node ...args` and shakes hands, where the revision has a handshake. */
   static async start(args: string[], { transport, revision = '2025-06-18', ...childOptions }: Serving = {}) {
     const child = new Child(args, childOptions);
-    const wire = transport === 'http' ? httpWire(await announcedUrl(child)) : stdioWire(child);
+    const wire = transport === 'http' ? httpWire(await announcedUrl(child.process)) : stdioWire(child);
     const served = new Served(child, wire, revision);
     if (revision === MODERN) return served;
     await served.call({
@@ -70,6 +71,7 @@ export class Served {
 
   /** Keeps calls in flight for a while: calls for each second of the server's CPU time, and latencies in ms. */
   async load(load: Load, seconds = Number(options.seconds)) {
+    if (this.#nextId === 0) await this.call(load.calls[0]); // with no handshake, only an answer shows that it has started
     const before = await this.child.usage();
     const latencies = await this.#run(load, seconds);
     const { cpuMs, peakMiB } = await this.child.usage();
@@ -131,13 +133,23 @@ export class Served {
   }
 }
 
+/** Large libraries take longer to be compiled, so each server gets rounds until it stops gaining speed. */
+async function warmUp(served: Served, load: Load) {
+  let previous = 0;
+  for (let round = 0; round < 8; round++) {
+    const { rate } = await served.load(load);
+    if (rate < previous * 1.03) return;
+    previous = rate;
+  }
+}
+
 /** The row of calls a second for servers that are each started as `node ...args`, warmed up and then raced. */
 export async function raceServers(work: string, servers: Record<string, string[]>, job: Serving & Load): Promise<Row> {
   const started: Record<string, Served> = {};
   try {
     for (const [name, args] of wantedOf(servers)) {
       started[name] = await Served.start(args, job);
-      await started[name].load(job, Number(options.seconds) * 2.5);
+      await warmUp(started[name], job);
     }
     const samples = await interleave(started, (served) => served.load(job));
     const ours = (figure: 'p50' | 'p99') => medians(samples, (sample) => sample[figure]).plainwire;

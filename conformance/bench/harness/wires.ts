@@ -69,19 +69,6 @@ function messagesIn(head: string, body: string) {
   return Array.from(text.matchAll(/^data: ?(\S.*)$/gm), (event) => event[1]);
 }
 
-/** The first loopback URL that the server prints, on either stream. */
-export function announcedUrl(child: Child) {
-  const announced = new Promise<URL>((resolve) => {
-    const look = (chunk: Buffer) => {
-      const [url] = /http:\/\/127\.0\.0\.1:\d+[\w/]*/.exec(String(chunk)) ?? [];
-      if (url) resolve(new URL(url));
-    };
-    child.process.stdout.on('data', look);
-    child.process.stderr.on('data', look);
-  });
-  return Promise.race([announced, child.died]);
-}
-
 /** Keep-alive connections, opened as needed, that each carry one request at a time. */
 export function httpWire(url: URL): Wire {
   const start = `POST ${url.pathname} HTTP/1.1\r\nHost: ${url.host}\r\nContent-Type: application/json\r\nAccept: application/json, text/event-stream\r\n`;

@@ -2,7 +2,7 @@
 import { add, announce, echo, info, numbered, searchSchema, size, textResult, total, transport } from './work.js';
 
 const handlers = { add, echo, total };
-const tools = size && numbered('search_').map((name) => ({ name, description: name, inputSchema: searchSchema }));
+const tools = size && numbered('search_').map((name) => ({ name, description: name, inputSchema: searchSchema() }));
 const methods = {
   initialize: ({ protocolVersion }) => ({ protocolVersion, capabilities: { tools: {} }, serverInfo: info }),
   'tools/list': () => ({ tools }),

@@ -13,10 +13,14 @@ export const numbered = (prefix) => Array.from({ length: Number(size) }, (_, ind
 
 export const announce = (listener) => console.log(`http://127.0.0.1:${listener.address().port}/mcp`);
 
-export const objectOf = (properties) => ({ type: 'object', properties, required: Object.keys(properties) });
+/** Serves a function from Request to Response, as users of such handlers do on Node. */
+export async function serveFetch(fetch) {
+  const { serve } = await import('@hono/node-server');
+  const listener = serve({ fetch, hostname: '127.0.0.1', port: 0 }, () => announce(listener));
+}
 
-export const searchSchema = {
+export const searchSchema = () => ({
   type: 'object',
   properties: { query: { type: 'string', description: 'What to look for' }, limit: { type: 'number' } },
   required: ['query'],
-};
+});

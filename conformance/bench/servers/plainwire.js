@@ -1,0 +1,37 @@
+import { createServer } from 'plainwire';
+import { add, echo, info, numbered, offer, searchSchema, total, transport } from './work.js';
+
+const object = (properties) => ({ type: 'object', properties, required: Object.keys(properties) });
+const [string, number, integer] = [{ type: 'string' }, { type: 'number' }, { type: 'integer' }];
+const record = object({
+  id: integer,
+  name: { type: 'string', minLength: 1 },
+  status: { enum: ['draft', 'live'] },
+  tags: { type: 'array', items: string },
+  stock: object({ count: { type: 'integer', minimum: 0 }, price: number }),
+});
+
+const server = createServer(info);
+const offers = {
+  calls() {
+    server.tool('add', { description: 'Add', inputSchema: object({ a: number, b: number }) }, add);
+    server.tool('echo', { description: 'Echo', inputSchema: object({ text: string }) }, echo);
+    const inputSchema = object({ records: { type: 'array', items: record } });
+    server.tool('total', { description: 'Count stock', inputSchema }, total);
+  },
+  tools() {
+    for (const name of numbered('search_')) {
+      server.tool(name, { description: name, inputSchema: searchSchema() }, ({ query }) => query);
+    }
+  },
+};
+offers[offer]();
+
+if (transport === 'stdio') {
+  const { serveStdio } = await import('plainwire/stdio');
+  serveStdio(server);
+} else {
+  const { serveHttp } = await import('plainwire/http');
+  const { url } = await serveHttp(server, { port: 0 });
+  console.log(String(url));
+}

@@ -1,0 +1,44 @@
+import { ValibotJsonSchemaAdapter } from '@tmcp/adapter-valibot';
+import { McpServer } from 'tmcp';
+import * as v from 'valibot';
+import { add, echo, info, numbered, offer, serveFetch, textResult, total, transport } from './work.js';
+
+const record = v.object({
+  id: v.pipe(v.number(), v.integer()),
+  name: v.pipe(v.string(), v.minLength(1)),
+  status: v.picklist(['draft', 'live']),
+  tags: v.array(v.string()),
+  stock: v.object({ count: v.pipe(v.number(), v.integer(), v.minValue(0)), price: v.number() }),
+});
+
+const server = new McpServer(info, {
+  adapter: new ValibotJsonSchemaAdapter(),
+  capabilities: { tools: {}, resources: {}, prompts: {}, completions: {} },
+});
+
+const textTool = (name, fields, handler) =>
+  server.tool({ name, description: name, schema: v.object(fields) }, (args) => textResult(handler(args)));
+
+const offers = {
+  calls() {
+    textTool('add', { a: v.number(), b: v.number() }, add);
+    textTool('echo', { text: v.string() }, echo);
+    textTool('total', { records: v.array(record) }, total);
+  },
+  tools() {
+    for (const name of numbered('search_')) {
+      const fields = { query: v.pipe(v.string(), v.description('What to look for')), limit: v.optional(v.number()) };
+      textTool(name, fields, ({ query }) => query);
+    }
+  },
+};
+offers[offer]();
+
+if (transport === 'stdio') {
+  const { StdioTransport } = await import('@tmcp/transport-stdio');
+  new StdioTransport(server).listen();
+} else {
+  const { HttpTransport } = await import('@tmcp/transport-http');
+  const http = new HttpTransport(server, { path: '/mcp' });
+  await serveFetch((request) => http.respond(request));
+}

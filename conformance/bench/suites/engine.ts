@@ -1,0 +1,54 @@
+import { interleave, medians, raceServers, Served, wantsRow, withGoal } from '../harness/index.ts';
+import type { Row } from '../row.ts';
+import { additions, contenders, LEGACY, listOfTools, MODERN, textCall, varied } from '../servers/contenders.ts';
+
+const records = (count: number) =>
+  Array.from({ length: 20 }, (_, id) => ({
+    id,
+    name: `Item ${id}`,
+    status: id % 2 ? 'live' : 'draft',
+    tags: ['hardware', `shelf-${id}`],
+    stock: { count, price: id + 0.99 },
+  }));
+const nested = varied((count) => textCall('total', { records: records(count) }, String(20 * count)));
+
+const prose = 'A line of "quoted" text, as a file or a log would have, with its line break.\n';
+const fiveMegabytes = prose.repeat(5e6 / prose.length);
+
+const CALL_ROWS = [
+  { work: 'stdio, one call at a time', calls: additions },
+  { work: 'stdio, 64 in flight', calls: additions, inFlight: 64 },
+  { work: `stdio, 64 in flight, ${MODERN}`, calls: additions, inFlight: 64, revision: MODERN },
+  { work: 'stdio, nested arguments (20 records)', calls: nested, inFlight: 16 },
+  { work: '`tools/list` of 500 tools', calls: [listOfTools(500)], offer: 'tools', size: 500 },
+  { work: 'Echo of 5 MB', calls: [textCall('echo', { text: fiveMegabytes }, fiveMegabytes)] },
+  { work: 'HTTP, 16 connections', calls: additions, inFlight: 16, transport: 'http' },
+  { work: `HTTP, 16 connections, ${MODERN}`, calls: additions, inFlight: 16, transport: 'http', revision: MODERN },
+];
+
+async function coldStart(args: string[]) {
+  const served = await Served.start(args, { revision: LEGACY });
+  await served.call(additions[1]);
+  const ms = performance.now() - served.child.startedAt;
+  const { peakMiB } = await served.child.usage();
+  await served.stop();
+  return { ms, MiB: peakMiB };
+}
+
+async function* startRows(): AsyncIterable<Row> {
+  const works = { ms: 'Spawn to first tool result', MiB: 'Peak memory by the first result' };
+  if (!Object.values(works).some(wantsRow)) return;
+  const samples = await interleave(contenders('stdio', LEGACY, 'calls'), coldStart, 15);
+  for (const [unit, work] of Object.entries(works)) {
+    yield { work, unit, better: 'lower', results: medians(samples, (sample) => sample[unit]) };
+  }
+}
+
+export default async function* engine() {
+  for await (const row of startRows()) yield withGoal(row, 3);
+  for (const { work, transport = 'stdio', revision = LEGACY, offer = 'calls', size, ...load } of CALL_ROWS) {
+    if (!wantsRow(work)) continue;
+    const servers = contenders(transport, revision, offer, size);
+    yield withGoal(await raceServers(work, servers, { transport, revision, ...load }), 3);
+  }
+}

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
+import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { parseYaml } from 'plainwire/yaml';
@@ -49,7 +51,7 @@ const style = fc.record({
 /** The package garbles a few narrow lines as it writes them, and those documents say nothing about a reader. */
 function readsBack(document, data) {
   try {
-    return isDeepStrictEqual(parse(document, { maxAliasCount: -1 }), data);
+    return isDeepStrictEqual(parse(document, { maxAliasCount: -1, logLevel: 'error' }), data);
   } catch {
     return false;
   }
@@ -64,4 +66,10 @@ test('reads what the yaml package writes, in every style, as that package does',
     }),
     fuzz,
   );
+});
+
+test("the manual's example prints what its comments say", () => {
+  const example = fileURLToPath(new URL('../../docs/examples/yaml.js', import.meta.url));
+  const printed = execFileSync(process.execPath, [example], { encoding: 'utf8', env: {} });
+  assert.equal(printed, '{ account: 9007199254740993n, retries: 3 }\n1 16\n');
 });

@@ -7,7 +7,7 @@ const start = async (back) => new URL(`https://issuer.test/?${new URLSearchParam
 
 describe('the loopback listener', () => {
   it('waits through stray requests for the one with its state, and then closes', async () => {
-    let visit;
+    let visit: Promise<number[]>;
     async function browse(back) {
       const statuses = [];
       for (const address of [
@@ -27,7 +27,7 @@ describe('the loopback listener', () => {
   });
 
   it('says so when its port is taken, and frees the port when nobody comes', async () => {
-    let redirectUri;
+    let redirectUri: string;
     const show = (page) => {
       redirectUri = page.searchParams.get('back');
       return browserLogin({ redirectUri })(start);

@@ -10,6 +10,9 @@ export interface ErrorObject {
   data?: unknown;
 }
 
+/** A registered symbol, since a server and the command that runs it may come from two copies of this package. */
+const OWN: unique symbol = Symbol.for('plainwire.ownError');
+
 /** Thrown by a handler to answer with this code. Anything else that it throws is an internal error. */
 export class RpcError extends Error implements ErrorObject {
   override name = 'RpcError';
@@ -21,6 +24,10 @@ export class RpcError extends Error implements ErrorObject {
     this.code = code;
     this.data = data;
   }
+
+  get [OWN](): boolean {
+    return !(this instanceof RemoteError);
+  }
 }
 
 /** The peer's answer to one of our requests. Its code is about that request, so it is never passed on as ours. */
@@ -29,7 +36,7 @@ export class RemoteError extends RpcError {
 }
 
 export function isOwnRpcError(error: unknown): error is RpcError {
-  return error instanceof RpcError && !(error instanceof RemoteError);
+  return (error as RpcError | undefined)?.[OWN] === true;
 }
 
 export function messageOf(error: unknown): string {

@@ -1,11 +1,8 @@
+import { isPromise } from './awaitable.ts';
 import type { Call } from './call.ts';
 import type { RpcError } from './errors.ts';
 import type { RequestId } from './messages.ts';
 import type { Reply } from './transport.ts';
-
-export function isPromise(value: unknown): value is PromiseLike<unknown> {
-  return typeof (value as PromiseLike<unknown> | undefined)?.then === 'function';
-}
 
 /**
  * Runs incoming requests: at once and synchronously where it can, and in order of arrival where too many are
@@ -49,9 +46,11 @@ export class Scheduler<Via extends Reply> {
     this.#runWaiting();
   }
 
-  cancel(id: RequestId, reason: Error): void {
+  /** Says whether there was such a request. */
+  cancel(id: RequestId, reason: Error): boolean {
     const call = this.#byId?.get(id);
     if (call) this.#settle(call, () => call.cancel(reason));
+    return call !== undefined;
   }
 
   cancelAll(reason: Error, answer?: RpcError): void {

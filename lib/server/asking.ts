@@ -1,0 +1,117 @@
+// Gets the answers to a handler's questions and enters it again. A modern client is handed the questions and comes
+// back with a new request; a legacy client is sent each of them while its request waits.
+import { type Awaitable, andThen } from '../jsonrpc/awaitable.ts';
+import { canonicalJson, isObject, type JsonObject, parseExact, stringifyExact } from '../jsonrpc/json.ts';
+import { invalidParams, missingCapability } from '../protocol/errors.ts';
+import { lackedCapability, shapeInputParams } from '../protocol/input.ts';
+import type { InputRequest, InputRequiredResult } from '../protocol/types.ts';
+import type { RequestContext } from './context.ts';
+import { backgroundTimer } from './globals.ts';
+import { Asking } from './questions.ts';
+
+/** How long the client has to answer, which may take a person. */
+const ANSWER_TIMEOUT_MS = 60 * 60_000;
+/** A legacy request is held open for its rounds, so a handler that never stops asking must be stopped. */
+const MAX_ROUNDS = 32;
+
+type Enter<Result> = (context: RequestContext) => Awaitable<Result | Asking>;
+
+interface Carried {
+  expires: number;
+  state?: unknown;
+  answers?: JsonObject;
+}
+
+/** Runs a handler until it has a result. `failure` turns a legacy client's failure to answer into one. */
+export function converse<Result extends object>(
+  context: RequestContext,
+  enter: Enter<Result>,
+  failure?: (error: unknown) => Result,
+): Awaitable<Result | InputRequiredResult> {
+  if (context.terms.revision.era === 'legacy') {
+    return andThen(enter(context), (outcome) =>
+      outcome instanceof Asking ? askInRounds(outcome, context, enter).then(undefined, failure) : outcome,
+    );
+  }
+  return andThen(
+    andThen(restore(context), () => enter(context)),
+    (outcome): Awaitable<Result | InputRequiredResult> =>
+      outcome instanceof Asking ? handOver(outcome, context) : outcome,
+  );
+}
+
+/** The questions by key, once the client is known to be able to answer them. Their earlier answers are forgotten. */
+export function inputRequests({ questions, state }: Asking, context: RequestContext): Record<string, InputRequest> {
+  const lacked = questions.flatMap(({ request }) => lackedCapability(request, context.terms.capabilities) ?? []);
+  if (lacked.length > 0) {
+    const refusal = missingCapability(Object.assign({}, ...lacked));
+    throw context.terms.revision.era === 'modern' ? refusal : new Error(refusal.message);
+  }
+  context.state = state;
+  for (const { key } of questions) delete context.answers?.[key];
+  return Object.fromEntries(questions.map(({ key, request }) => [key, request]));
+}
+
+function handOver(asking: Asking, context: RequestContext): Awaitable<InputRequiredResult> {
+  const result: InputRequiredResult = { resultType: 'input_required' };
+  if (asking.questions.length > 0) result.inputRequests = inputRequests(asking, context);
+  const { answers = {} } = context;
+  if (result.inputRequests && asking.state === undefined && Object.keys(answers).length === 0) return result;
+  const carried: Carried = { expires: Date.now() + ANSWER_TIMEOUT_MS, state: asking.state, answers };
+  const sealed = context.connection.registry.sealer.seal(stringifyExact(carried), purposeOf(context));
+  return sealed.then((requestState) => ({ ...result, requestState }));
+}
+
+function restore(context: RequestContext): Awaitable<void> {
+  const { inputResponses, requestState } = context.params;
+  if (inputResponses !== undefined && !isObject(inputResponses))
+    throw invalidParams('"inputResponses" must be an object');
+  context.answers = inputResponses;
+  if (requestState === undefined) return undefined;
+  const { sealer } = context.connection.registry;
+  return sealer.open(typeof requestState === 'string' ? requestState : '', purposeOf(context)).then((text) => {
+    const carried = text === undefined ? undefined : (parseExact(text) as Carried);
+    if (!carried || carried.expires < Date.now()) {
+      throw invalidParams('"requestState" has expired or is not for this request: start again without it');
+    }
+    context.state = carried.state;
+    // The handler may have acted on an earlier answer, so the client cannot revise it.
+    context.answers = { ...inputResponses, ...carried.answers };
+  });
+}
+
+/** State is good only for the caller and the request that it was made for. */
+function purposeOf({ caller, call, params }: RequestContext): string {
+  return canonicalJson(['requestState', caller?.id, call.method, params.name ?? params.uri, params.arguments ?? {}]);
+}
+
+async function askInRounds<Result>(first: Asking, context: RequestContext, enter: Enter<Result>): Promise<Result> {
+  let outcome: Result | Asking = first;
+  for (let round = 0; outcome instanceof Asking; round++) {
+    if (round === MAX_ROUNDS) throw new Error(`The handler is still asking after ${MAX_ROUNDS} rounds`);
+    for (const [key, request] of Object.entries(inputRequests(outcome, context))) {
+      context.answers = { ...context.answers, [key]: await send(request, context) };
+    }
+    outcome = await enter(context);
+  }
+  return outcome;
+}
+
+async function send(request: InputRequest, { call, connection, terms }: RequestContext): Promise<unknown> {
+  const { endpoint } = connection;
+  if (call.ended) throw new Error('The request has been cancelled');
+  if (call.arrival.via.answerOnly) throw new Error('To be asked a question, send Accept: text/event-stream');
+  // Random, since the replicas that share a session must not draw the same id.
+  const id = `ask-${Math.random().toString(36).slice(2)}`;
+  const params = shapeInputParams(request, id, terms.revision);
+  const withdraw = (reason: string): void => {
+    if (endpoint.abandon(id, new Error(reason))) endpoint.notify('notifications/cancelled', { requestId: id, reason });
+  };
+  call.onCancel(() => withdraw('The request has been cancelled'));
+  const timer = 'setTimeout' in globalThis && backgroundTimer(() => withdraw('No answer came'), ANSWER_TIMEOUT_MS);
+  try {
+    return await endpoint.request(request.method, params, (text) => call.arrival.reply.send(text), id);
+  } finally {
+    if (timer) clearTimeout(timer);
+  }
+}

@@ -1,0 +1,90 @@
+// What a handler returns when it needs something from the client. asking.ts gets the answers.
+import type { JsonObject } from '../jsonrpc/json.ts';
+import { invalidParams } from '../protocol/errors.ts';
+import type {
+  CreateMessageParams,
+  CreateMessageResult,
+  ElicitResult,
+  FormValues,
+  InputRequest,
+  ListRootsResult,
+} from '../protocol/types.ts';
+import { type Infer, PreparedSchema, type Schema } from './schemas.ts';
+
+/** One or more questions, and the state that the handler gets back with their answers. */
+export class Asking {
+  // Private, so that TypeScript takes no other object for one.
+  readonly #questions: readonly Question<unknown>[] | undefined;
+  readonly state: unknown;
+
+  constructor(questions?: readonly Question<unknown>[], state?: unknown) {
+    this.#questions = questions;
+    this.state = state;
+  }
+
+  get questions(): readonly Question<unknown>[] {
+    return this.#questions ?? [this as Asking as Question<unknown>];
+  }
+}
+
+export class Question<Answer> extends Asking {
+  /** Names the answer. It is unique among the questions of one handler. */
+  readonly key: string;
+  readonly request: InputRequest;
+  readonly #answerSchema: PreparedSchema;
+  readonly #form: PreparedSchema | undefined;
+
+  constructor(key: string, request: InputRequest, answerSchema: JsonObject, form?: PreparedSchema) {
+    super();
+    this.key = key;
+    this.request = request;
+    this.#answerSchema = new PreparedSchema({ type: 'object', ...answerSchema }, 'input');
+    this.#form = form;
+  }
+
+  /** The client's answer, once it has been held against the question. */
+  read(answer: unknown): Answer {
+    const { action, content = {} } = (answer ?? {}) as ElicitResult;
+    const form = action === 'accept' ? this.#form : undefined;
+    const mismatch = this.#answerSchema.mismatch(answer) ?? form?.mismatch(content);
+    if (mismatch) throw invalidParams(`Invalid answer to ${this.key}:\n${mismatch.message}`);
+    return (form ? { ...(answer as object), content } : answer) as Answer;
+  }
+}
+
+export type FormAnswer<Values> = { action: 'accept'; content: Values } | { action: 'decline' | 'cancel' };
+
+const ELICIT_ANSWER = { properties: { action: { enum: ['accept', 'decline', 'cancel'] } }, required: ['action'] };
+
+/** Asks the user to fill in a form. Never ask for a secret this way: use `elicitUrl`. */
+export function elicit<const S extends Schema, Values = Infer<S, FormValues>>(
+  key: string,
+  { message, requestedSchema }: { message: string; requestedSchema: S },
+): Question<FormAnswer<NoInfer<Values>>> {
+  const form = new PreparedSchema(requestedSchema, 'input');
+  const params = { message, requestedSchema: form.json as JsonObject };
+  return new Question(key, { method: 'elicitation/create', params }, ELICIT_ANSWER, form);
+}
+
+/** Asks the user to open a page, where they can enter what the client must not see. */
+export function elicitUrl(key: string, page: { message: string; url: string }): Question<Pick<ElicitResult, 'action'>> {
+  return new Question(key, { method: 'elicitation/create', params: { mode: 'url', ...page } }, ELICIT_ANSWER);
+}
+
+/** Asks the client's model. */
+export function sample(key: string, params: CreateMessageParams): Question<CreateMessageResult> {
+  const answer = { properties: { content: { type: ['object', 'array'] } }, required: ['role', 'content'] };
+  return new Question(key, { method: 'sampling/createMessage', params }, answer);
+}
+
+/** Asks for the folders that the client lets the server work in. */
+export function listRoots(key = 'roots'): Question<ListRootsResult> {
+  const root = { type: 'object', properties: { uri: { type: 'string' } }, required: ['uri'] };
+  const answer = { properties: { roots: { type: 'array', items: root } }, required: ['roots'] };
+  return new Question(key, { method: 'roots/list', params: {} }, answer);
+}
+
+/** Asks several questions at once. `state` is any JSON, which comes back as `context.state`; clients cannot read it. */
+export function ask(questions: readonly Question<unknown>[], state?: unknown): Asking {
+  return new Asking(questions, state);
+}

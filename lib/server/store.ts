@@ -1,0 +1,75 @@
+/** Where state that outlives a request is kept. Values are text, and each one expires. */
+export interface Store {
+  get(key: string): Promise<string | undefined>;
+  set(key: string, value: string, ttlMs: number): Promise<void>;
+  /**
+   * Replaces the value with `change(value)` atomically and resolves to the result. `change` may run more than once;
+   * where it gives nothing, the record and its expiry stay as they are.
+   */
+  update(key: string, change: Change, ttlMs: number): Promise<string | undefined>;
+  delete(key: string): Promise<void>;
+  /** Reaches every subscriber, on this replica too, at most once and in order. */
+  publish(channel: string, message: string): Promise<void>;
+  /** Resolves, once listening, to a function that stops it. */
+  subscribe(channel: string, listener: (message: string) => void): Promise<() => void>;
+}
+
+export type Change = (value: string | undefined) => string | undefined | Promise<string | undefined>;
+
+export interface MemoryStoreLimits {
+  /** Default 100,000. */
+  maxRecords?: number;
+  /** The length of all values together. Default 256 Mi characters. */
+  maxLength?: number;
+}
+
+/** The store of a single process. When it is full, the records that were written longest ago make room. */
+export function memoryStore({ maxRecords = 100_000, maxLength = 2 ** 28 }: MemoryStoreLimits = {}): Store {
+  const records = new Map<string, { value: string; expires: number }>();
+  const subscribers = new Set<{ channel: string; listener: (message: string) => void }>();
+  let length = 0;
+
+  const read = (key: string): string | undefined => {
+    const record = records.get(key);
+    return record && record.expires > Date.now() ? record.value : undefined;
+  };
+  const remove = (key: string): void => {
+    length -= records.get(key)?.value.length ?? 0;
+    records.delete(key);
+  };
+  const write = (key: string, value: string, ttlMs: number): void => {
+    if (value.length > maxLength) throw new RangeError(`The record is over the store's limit of ${maxLength}`);
+    remove(key);
+    for (const [oldest, { expires }] of records) {
+      if (expires > Date.now() && records.size < maxRecords && length + value.length <= maxLength) break;
+      remove(oldest);
+    }
+    records.set(key, { value, expires: Date.now() + ttlMs });
+    length += value.length;
+  };
+
+  return {
+    get: async (key) => read(key),
+    set: async (key, value, ttlMs) => write(key, value, ttlMs),
+    async update(key, change, ttlMs) {
+      for (;;) {
+        const before = read(key);
+        const changed = change(before);
+        const after = typeof changed === 'object' ? await changed : changed;
+        if (after === undefined) return before;
+        if (read(key) !== before) continue;
+        write(key, after, ttlMs);
+        return after;
+      }
+    },
+    delete: async (key) => remove(key),
+    async publish(channel, message) {
+      for (const subscriber of subscribers) if (subscriber.channel === channel) subscriber.listener(message);
+    },
+    async subscribe(channel, listener) {
+      const subscriber = { channel, listener };
+      subscribers.add(subscriber);
+      return () => subscribers.delete(subscriber);
+    },
+  };
+}

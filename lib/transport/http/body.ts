@@ -1,0 +1,16 @@
+import type { Exchange } from './exchange.ts';
+
+let decoder: InstanceType<typeof TextDecoder> | undefined;
+
+/** Hands a whole body to the callback of `Exchange.read`, as text or as a fault. */
+export function decodeBody(bytes: Uint8Array, done: Parameters<Exchange['read']>[1]): void {
+  decoder ??= new TextDecoder('utf-8', { fatal: true });
+  let text: string;
+  try {
+    text = decoder.decode(bytes);
+  } catch {
+    done(undefined, 'not UTF-8');
+    return;
+  }
+  done(text);
+}

@@ -1,0 +1,53 @@
+// The seam between HTTP's rules and the two adapters, which only move bytes.
+import type { RpcError } from '../../jsonrpc/errors.ts';
+import { encodeError } from '../../jsonrpc/messages.ts';
+import { REFUSED } from '../../protocol/errors.ts';
+import type { HttpHead } from '../../protocol/headers.ts';
+
+export type HttpHeaders = Record<string, string>;
+
+export interface HttpRequest extends HttpHead {
+  readonly method: string;
+}
+
+/** A whole response. */
+export interface HttpAnswer {
+  status: number;
+  headers?: HttpHeaders;
+  /** JSON, unless the headers name another type. */
+  body?: string;
+}
+
+export type BodyFault = 'too large' | 'not UTF-8' | 'already parsed';
+
+/** One request and its response. Nothing here throws, even after the client has gone. */
+export interface Exchange extends HttpRequest {
+  /** Calls back once with the body or with what is wrong with it; never, if the client leaves first. */
+  read(maxBytes: number, done: (text: string | undefined, fault?: BodyFault) => void): void;
+  /** Sends a whole response. It may change `headers`. */
+  respond(status: number, headers: HttpHeaders, body?: string): void;
+  /** Starts a streamed response with status 200. */
+  open(headers: HttpHeaders): void;
+  write(text: string): void;
+  /** Bytes written and not yet taken by the client. */
+  readonly unread: number;
+  end(): void;
+  /** Drops the connection in mid-response. */
+  destroy(): void;
+  /** Sets the one listener for the end of the response, whoever ends it. If it has ended, calls it at once. */
+  onClose(listener: () => void): void;
+}
+
+/** Refuses a request before any message of it is handled. The body is a JSON-RPC error with no id. */
+export function refusal(status: number, message: string, headers?: HttpHeaders): HttpAnswer {
+  return { status, headers, body: encodeError(undefined, { code: REFUSED, message }) };
+}
+
+export function statusOf(error: RpcError): number | undefined {
+  return (error as { status?: number }).status;
+}
+
+export function pathOf({ url }: HttpHead): string {
+  const query = url.indexOf('?');
+  return query === -1 ? url : url.slice(0, query);
+}

@@ -1,0 +1,63 @@
+// Keeps web pages away from a server that did not invite them: by Host against DNS rebinding, and by Origin.
+import { type HttpAnswer, type HttpHeaders, type HttpRequest, refusal } from './exchange.ts';
+
+const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
+
+export class Guard {
+  readonly #hosts: Set<string>;
+  readonly #origins: Set<string>;
+  /** Nearly every request has the same Host as the one before. */
+  #lastGoodHost = 'localhost';
+
+  constructor(hosts: readonly string[], origins: readonly string[]) {
+    this.#hosts = new Set([...LOOPBACK, ...hosts].map(hostName));
+    this.#origins = new Set(origins.map(originOf));
+  }
+
+  /** The answer for a request that may go no further. */
+  check(request: HttpRequest): HttpAnswer | undefined {
+    const host = request.header('host') ?? '';
+    if (host !== this.#lastGoodHost) {
+      if (!this.#hosts.has(hostName(host))) {
+        return refusal(403, `Host ${host} is not allowed. Name it in allowedHosts (--allow-host)`);
+      }
+      this.#lastGoodHost = host;
+    }
+    const origin = request.header('origin');
+    if (origin === undefined) return undefined;
+    if (this.#origins.has(origin)) return request.method === 'OPTIONS' ? preflight(request) : undefined;
+    if (/^https?:\/\//.test(origin) && this.#hosts.has(hostName(origin))) return undefined;
+    return refusal(403, `Origin ${origin} is not allowed. Name it in allowedOrigins (--allow-origin)`);
+  }
+
+  /** The headers that let a page read the response, which only a named origin gets. */
+  cors(request: HttpRequest): HttpHeaders | undefined {
+    const origin = this.#origins.size > 0 && request.header('origin');
+    if (!origin || !this.#origins.has(origin)) return undefined;
+    return {
+      'access-control-allow-origin': origin,
+      'access-control-expose-headers': 'mcp-session-id, mcp-protocol-version, www-authenticate, retry-after',
+      vary: 'origin',
+    };
+  }
+}
+
+function preflight(request: HttpRequest): HttpAnswer {
+  const headers = {
+    'access-control-allow-methods': 'GET, POST, DELETE, OPTIONS',
+    // A tool's schema can name headers of its own, so no fixed list would do.
+    'access-control-allow-headers': request.header('access-control-request-headers') ?? '',
+    'access-control-max-age': '600',
+  };
+  return { status: 204, headers };
+}
+
+function hostName(host: string): string {
+  return host.toLowerCase().replace(/^https?:\/\/|(:\d+)?\/?$/g, '');
+}
+
+function originOf(text: string): string {
+  if (!/^[a-z-]+:\/\/[^/*]+\/?$/i.test(text))
+    throw new TypeError(`${text} is not an origin, such as https://example.com`);
+  return text.toLowerCase().replace(/\/$/, '');
+}

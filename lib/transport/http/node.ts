@@ -1,0 +1,117 @@
+import { createServer, type Server as HttpServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Server } from '../../server/server.ts';
+import { NodeExchange } from './node-exchange.ts';
+import type { HttpOptions } from './options.ts';
+import { HttpRules } from './rules.ts';
+
+export type { Authenticator } from './authenticator.ts';
+export type { HttpOptions } from './options.ts';
+
+export interface ListenOptions extends HttpOptions {
+  /** Default 3000. With 0, the system picks a free one. */
+  port?: number;
+  /** The address to bind. Default 127.0.0.1. Any but a loopback address needs `token`, `auth` or `allowAnyone`. */
+  host?: string;
+  /** Serves an address that other machines can reach, with no authentication. */
+  allowAnyone?: boolean;
+  /** How long a client may take to send a request. Default 30 seconds. */
+  requestTimeoutMs?: number;
+}
+
+export interface Listener {
+  /** The address of the endpoint. */
+  url: string;
+  port: number;
+  httpServer: HttpServer;
+  /** Stops accepting, ends the open streams, and gives requests `graceMs` (default 10 seconds) to finish. */
+  close(graceMs?: number): Promise<void>;
+}
+
+export interface HttpHandler {
+  (request: IncomingMessage, response: ServerResponse): void;
+  /** Ends the streams and the sessions, and cancels the requests that are still running. */
+  close(): void;
+}
+
+/** A `(request, response)` handler to mount in a server of your own. */
+export function httpHandler(server: Server, options: HttpOptions = {}): HttpHandler {
+  const rules = new HttpRules(server, withToken(options));
+  const close = (): void => {
+    rules.endStreams();
+    // Subscriptions that have just ended send their last message first.
+    setImmediate(() => rules.close());
+  };
+  const handle = (request: IncomingMessage, response: ServerResponse) =>
+    rules.handle(new NodeExchange(request, response));
+  return Object.assign(handle, { close });
+}
+
+/** Serves Streamable HTTP, by default at http://127.0.0.1:3000/mcp. Resolves once it is listening. */
+export async function serveHttp(server: Server, options: ListenOptions = {}): Promise<Listener> {
+  const { port = 3000, host = '127.0.0.1', path = '/mcp', requestTimeoutMs = 30_000, allowedHosts = [] } = options;
+  const name = host.includes(':') ? `[${host}]` : host;
+  const rules = new HttpRules(server, { ...withToken(options), path, allowedHosts: [name, ...allowedHosts] });
+  if (!isLoopback(host) && !rules.auth && !options.allowAnyone) {
+    throw new Error(
+      `Other machines can reach ${host}. Set PLAINWIRE_TOKEN, or serve anyone with allowAnyone (--allow-anyone)`,
+    );
+  }
+
+  let closing: Promise<void> | undefined;
+  const httpServer = createServer(
+    {
+      requestTimeout: requestTimeoutMs,
+      headersTimeout: requestTimeoutMs,
+      connectionsCheckingInterval: requestTimeoutMs / 6,
+      // Longer than a balancer keeps an idle connection, or it could reuse one just as we close it.
+      keepAliveTimeout: 75_000,
+    },
+    (request, response) => {
+      if (closing) response.setHeader('connection', 'close');
+      rules.handle(new NodeExchange(request, response));
+    },
+  );
+  await new Promise<void>((resolve, reject) => {
+    httpServer.once('error', (error: NodeJS.ErrnoException) => {
+      reject(error.code === 'EADDRINUSE' ? new Error(`Port ${port} is in use. Choose another (--port)`) : error);
+    });
+    httpServer.listen({ port, host, backlog: 4096 }, resolve);
+  });
+
+  const bound = (httpServer.address() as AddressInfo).port;
+  return {
+    url: `http://${name}:${bound}${path}`,
+    port: bound,
+    httpServer,
+    close(graceMs = 10_000) {
+      closing ??= shutDown(httpServer, rules, graceMs);
+      return closing;
+    },
+  };
+}
+
+function shutDown(httpServer: HttpServer, rules: HttpRules, graceMs: number): Promise<void> {
+  return new Promise((resolve) => {
+    const sweep = setInterval(() => httpServer.closeIdleConnections(), 20);
+    const deadline = setTimeout(() => {
+      rules.close();
+      setImmediate(() => httpServer.closeAllConnections());
+    }, graceMs);
+    httpServer.close(() => {
+      clearInterval(sweep);
+      clearTimeout(deadline);
+      rules.close();
+      resolve();
+    });
+    rules.endStreams();
+  });
+}
+
+function withToken(options: HttpOptions): HttpOptions {
+  return { ...options, token: options.token ?? (process.env.PLAINWIRE_TOKEN?.trim() || undefined) };
+}
+
+function isLoopback(host: string): boolean {
+  return host === 'localhost' || host === '::1' || /^127(\.\d+){3}$/.test(host);
+}

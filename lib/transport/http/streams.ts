@@ -1,0 +1,145 @@
+import { encodeEvent } from '../../jsonrpc/sse.ts';
+import { backgroundTimer } from '../../server/globals.ts';
+import type { Exchange, HttpHeaders } from './exchange.ts';
+
+/** A client that leaves this much unread is dropped, so that it cannot fill our memory. */
+const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
+/** What is kept for replay, over all streams together. The streams that were opened first lose theirs first. */
+const MAX_REPLAY_LENGTH = 16 * 1024 * 1024;
+const MAX_REPLAY_STREAMS = 20_000;
+
+/** Where the text of an event stream goes. */
+export interface Sink {
+  write(text: string): void;
+  end(): void;
+}
+
+/** A response that is an event stream. Comments keep it alive while it is quiet. */
+export class EventResponse implements Sink {
+  readonly #exchange: Exchange;
+  readonly #keepAliveMs: number;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(exchange: Exchange, headers: HttpHeaders | undefined, keepAliveMs: number) {
+    this.#exchange = exchange;
+    this.#keepAliveMs = keepAliveMs;
+    exchange.open({
+      ...headers,
+      'content-type': 'text/event-stream',
+      'cache-control': 'no-cache, no-transform',
+      'x-accel-buffering': 'no',
+    });
+    this.#keepAlive();
+  }
+
+  write(text: string): void {
+    if (this.#exchange.unread > MAX_UNREAD_BYTES) this.#exchange.destroy();
+    else this.#exchange.write(text);
+  }
+
+  end(): void {
+    this.closed();
+    this.#exchange.end();
+  }
+
+  closed(): void {
+    clearTimeout(this.#timer);
+  }
+
+  #keepAlive(): void {
+    this.#timer = backgroundTimer(() => {
+      this.#keepAlive();
+      this.write(': keep-alive\n\n');
+    }, this.#keepAliveMs);
+  }
+}
+
+/** The streams of legacy sessions that a client could still resume. */
+export class ReplayLog {
+  length = 0;
+  readonly #streams = new Map<string, ResumableStream>();
+
+  /** `owner` is the id of the session. */
+  open(owner: string, sink: Sink, primed: boolean): ResumableStream {
+    const stream = new ResumableStream(this, owner, sink);
+    this.#streams.set(stream.id, stream);
+    if (primed) sink.write(`id: ${stream.id}-0\nretry: 1000\ndata: \n\n`);
+    this.trim();
+    return stream;
+  }
+
+  /** The stream that an event id belongs to, and the number of its events that the client has seen. */
+  find(owner: string, eventId: string): [ResumableStream, seen: number] | undefined {
+    const [, id = '', seen] = /^(\w+)-(\d+)$/.exec(eventId) ?? [];
+    const stream = this.#streams.get(id);
+    return stream?.owner === owner ? [stream, Number(seen)] : undefined;
+  }
+
+  forget(stream: ResumableStream): void {
+    stream.dropEvents();
+    this.#streams.delete(stream.id);
+  }
+
+  trim(): void {
+    const isOver = (share: number) =>
+      this.length > MAX_REPLAY_LENGTH * share || this.#streams.size > MAX_REPLAY_STREAMS * share;
+    if (!isOver(1)) return;
+    // Down to half, so that one walk serves many events.
+    for (const stream of this.#streams.values()) {
+      if (!isOver(0.5)) break;
+      if (stream.ended) this.forget(stream);
+      else stream.dropEvents();
+    }
+  }
+}
+
+/** A stream of numbered events that outlives the connection which carries it. */
+export class ResumableStream {
+  readonly id = Math.random().toString(36).slice(2);
+  readonly owner: string;
+  sink: Sink | undefined;
+  ended = false;
+  readonly #log: ReplayLog;
+  #kept: string[] = [];
+  #count = 0;
+
+  constructor(log: ReplayLog, owner: string, sink: Sink) {
+    this.#log = log;
+    this.owner = owner;
+    this.sink = sink;
+  }
+
+  send(message: string): void {
+    this.sink?.write(encodeEvent(message, `${this.id}-${this.#count + 1}`));
+    this.#count++;
+    this.#kept.push(message);
+    this.#log.length += message.length;
+    this.#log.trim();
+  }
+
+  end(): void {
+    this.ended = true;
+    this.sink?.end();
+    this.sink = undefined;
+  }
+
+  /** The messages after the first `seen`, as far as they are still kept. */
+  missed(seen: number): string[] {
+    return this.#kept.slice(Math.max(0, seen - (this.#count - this.#kept.length)));
+  }
+
+  /** Moves the stream to a new connection, which first gets what it missed. */
+  resume(sink: Sink, seen: number): void {
+    this.sink?.end();
+    this.sink = sink;
+    const missed = this.missed(seen);
+    const first = this.#count - missed.length + 1;
+    sink.write(missed.map((message, index) => encodeEvent(message, `${this.id}-${first + index}`)).join(''));
+    if (this.ended) this.end();
+  }
+
+  dropEvents(): void {
+    for (const message of this.#kept) this.#log.length -= message.length;
+    this.#kept = [];
+  }
+}

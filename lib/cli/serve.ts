@@ -1,0 +1,54 @@
+import { createServer } from '../server/server.ts';
+import { serveStdio } from '../transport/stdio.ts';
+import { claimStdout } from '../transport/stdout.ts';
+import { VERSION } from '../version.ts';
+import { CommandError, defineCommand, type Flags, type FlagValues } from './command.ts';
+import audit from './serve/audit.ts';
+import auth from './serve/auth.ts';
+import folders from './serve/folders.ts';
+import haibun from './serve/haibun.ts';
+import { LISTEN_FLAGS, listen, listenOptions } from './serve/listen.ts';
+import { loadServer } from './serve/module.ts';
+import openapi from './serve/openapi.ts';
+import store from './serve/store.ts';
+import warnings from './serve/warnings.ts';
+
+/** In the order that they are applied. */
+const FEATURES = [store, folders, openapi, haibun, auth, audit, warnings];
+const SOURCES = FEATURES.flatMap(({ sources = [] }) => sources);
+
+export default defineCommand({
+  usage: '[MODULE] [OPTIONS]',
+  about: `Serves the server that MODULE exports as its default, with any other sources that the options name.
+Over HTTP, every request must carry the bearer token in PLAINWIRE_TOKEN, if that is set.
+
+  plainwire serve server.js
+  plainwire serve --skills ./skills --http --port 8080`,
+  flags: {
+    http: { help: 'Serve Streamable HTTP at /mcp, and not stdio' },
+    ...LISTEN_FLAGS,
+    ...(Object.assign({}, ...FEATURES.map(({ flags }) => flags)) as object),
+  },
+
+  async run({ flags, operands, rest }) {
+    const [module, ...extra] = [...operands, ...rest];
+    const given = (names: string[]) => names.find((name) => name in flags);
+    if (extra.length > 0) throw new CommandError(`Only one module can be served, but ${extra[0]} follows ${module}`);
+    if (!module && !given(SOURCES)) {
+      throw new CommandError(`There is nothing to serve. Name a MODULE, or one of --${SOURCES.join(', --')}`);
+    }
+    const listenFlag = given(Object.keys(LISTEN_FLAGS));
+    if (listenFlag && !flags.http) throw new CommandError(`--${listenFlag} needs --http`);
+
+    const http = flags.http ? listenOptions(flags) : undefined;
+    // Before any of the user's code loads, since it may print as it does.
+    if (!http) claimStdout();
+    const server = module ? await loadServer(module) : createServer({ name: 'plainwire', version: VERSION });
+    for (const feature of FEATURES) {
+      if (given(Object.keys(feature.flags))) await feature.apply(flags as FlagValues<Flags>, server, http);
+    }
+    if (http) await listen(server, http);
+    else serveStdio(server);
+    return undefined;
+  },
+});

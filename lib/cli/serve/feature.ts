@@ -1,0 +1,16 @@
+import type { Server } from '../../server/server.ts';
+import type { ListenOptions } from '../../transport/http/node.ts';
+import type { Flags, FlagValues } from '../command.ts';
+
+/** One group of the flags of `plainwire serve`. Its file stays light, and imports its real work when it is used. */
+export interface ServeFeature<F extends Flags = Flags> {
+  flags: F;
+  /** Those of its flags that give the server something to serve. */
+  sources?: (keyof F & string)[];
+  /** Runs before serving starts, where any of its flags was given. `http` is absent on stdio, and may be changed. */
+  apply(flags: FlagValues<F>, server: Server, http: ListenOptions | undefined): void | Promise<void>;
+}
+
+export function defineFeature<const F extends Flags>(feature: ServeFeature<F>): ServeFeature {
+  return feature as unknown as ServeFeature;
+}

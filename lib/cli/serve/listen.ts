@@ -1,0 +1,36 @@
+import type { Server } from '../../server/server.ts';
+import type { ListenOptions } from '../../transport/http/node.ts';
+import { type Flags, type FlagValues, integerFlag } from '../command.ts';
+
+export const LISTEN_FLAGS = {
+  port: { value: 'N', help: 'The port to listen on (default: PORT, or 3000)' },
+  host: { value: 'ADDRESS', help: 'The address to bind (default 127.0.0.1); any other needs PLAINWIRE_TOKEN' },
+  'allow-host': { value: 'NAME', multiple: true, help: 'A host name that clients reach the server by' },
+  'allow-origin': { value: 'ORIGIN', multiple: true, help: 'An origin whose web pages may call the server' },
+  'allow-anyone': { help: 'Serve other machines with no authentication' },
+} as const satisfies Flags;
+
+export function listenOptions(flags: FlagValues<typeof LISTEN_FLAGS>): ListenOptions {
+  return {
+    port: integerFlag('--port', flags.port, 65_535) ?? integerFlag('PORT', process.env.PORT || undefined, 65_535),
+    host: flags.host,
+    allowedHosts: flags['allow-host'],
+    allowedOrigins: flags['allow-origin'],
+    allowAnyone: flags['allow-anyone'],
+  };
+}
+
+/** Serves HTTP until a signal comes, and then shuts down gracefully. A second signal ends it at once. */
+export async function listen(server: Server, options: ListenOptions): Promise<void> {
+  const { serveHttp } = await import('../../transport/http/node.ts');
+  const listener = await serveHttp(server, options);
+  let stopping = false;
+  const stop = async (): Promise<void> => {
+    if (stopping) process.exit(1);
+    stopping = true;
+    await listener.close();
+    process.exit();
+  };
+  process.on('SIGINT', stop).on('SIGTERM', stop);
+  console.error(`Serving MCP at ${listener.url}\nTry: npx plainwire list --url ${listener.url}`);
+}

@@ -19,6 +19,8 @@ export interface Serving extends ChildOptions {
   /** Over HTTP the server listens on a free port and prints its URL. */
   transport?: 'stdio' | 'http';
   revision?: string;
+  /** Header lines for every HTTP request, each ending in CRLF. */
+  headers?: string;
 }
 
 export interface Load {
@@ -43,9 +45,9 @@ export class Served {
   #nextId = 0;
 
   /** Starts `node ...args` and shakes hands, where the revision has a handshake. */
-  static async start(args: string[], { transport, revision = '2025-06-18', ...childOptions }: Serving = {}) {
+  static async start(args: string[], { transport, revision = '2025-06-18', headers, ...childOptions }: Serving = {}) {
     const child = new Child(args, childOptions);
-    const wire = transport === 'http' ? httpWire(await announcedUrl(child.process)) : stdioWire(child);
+    const wire = transport === 'http' ? httpWire(await announcedUrl(child.process), headers) : stdioWire(child);
     const served = new Served(child, wire, revision);
     if (revision === MODERN) return served;
     await served.call({

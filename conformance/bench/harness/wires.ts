@@ -70,8 +70,8 @@ function messagesIn(head: string, body: string) {
 }
 
 /** Keep-alive connections, opened as needed, that each carry one request at a time. */
-export function httpWire(url: URL): Wire {
-  const start = `POST ${url.pathname} HTTP/1.1\r\nHost: ${url.host}\r\nContent-Type: application/json\r\nAccept: application/json, text/event-stream\r\n`;
+export function httpWire(url: URL, commonHeaders = ''): Wire {
+  const start = `POST ${url.pathname} HTTP/1.1\r\nHost: ${url.host}\r\nContent-Type: application/json\r\nAccept: application/json, text/event-stream\r\n${commonHeaders}`;
   const idle: ReturnType<typeof connect>[] = [];
   let session = '';
 

@@ -33,5 +33,5 @@ if (transport === 'stdio') {
 } else {
   const { serveHttp } = await import('plainwire/http');
   const { url } = await serveHttp(server, { port: 0 });
-  console.log(String(url));
+  console.log(url);
 }

@@ -1,0 +1,87 @@
+import { createHash } from 'node:crypto';
+import { messageOf } from '../../jsonrpc/errors.ts';
+import { type JsonObject, parseExact, stringifyExact } from '../../jsonrpc/json.ts';
+import { textContent } from '../../protocol/shape.ts';
+import { compileSchema, type Validator } from '../../schema/index.ts';
+import type { Server, ToolResult } from '../../server/index.ts';
+import { type Atom, findAtoms, readAtom } from './atom.ts';
+import { textOf } from './footprint.ts';
+import { type FolderOptions, type Kind, Living, type ServedFolders } from './living.ts';
+import { type ProgramOptions, Programs } from './programs.ts';
+import { withDigits } from './published-schema.ts';
+import { SchemaFiles } from './schema-files.ts';
+
+export interface AtomOptions extends FolderOptions, ProgramOptions {}
+
+const MAX_NAME_LENGTH = 64;
+/** How much of an unusable output an error repeats. */
+const EXCERPT_LENGTH = 4096;
+
+/** Serves each `<crate>/atoms/*.md` under `folders` as a tool that runs `<crate> run-atom <verb>`. */
+export function addAtoms(server: Server, folders: string | string[], options: AtomOptions = {}): ServedFolders {
+  const programs = new Programs(options);
+  /** The id that each name in use stands for. */
+  const ids = new Map<string, string>();
+
+  async function call(id: string, args: JsonObject, signal: AbortSignal): Promise<ToolResult> {
+    const atom = atoms.get(id);
+    if (!atom) throw new Error(`The atom ${id} is no longer served; list the tools again`);
+    const { crate: program, verb, timeoutMs } = atom;
+    const input = stringifyExact(args);
+    return resultOf(atom, await programs.run({ program, args: ['run-atom', verb], input, timeoutMs, signal }));
+  }
+
+  const kind: Kind<Atom> = {
+    noun: 'atom',
+    *find(root, walk) {
+      const schemas = new SchemaFiles(root);
+      for (const path of findAtoms(root, walk)) yield [path, (footprint) => readAtom(path, root, schemas, footprint)];
+    },
+    serve({ name: id, definition }, warn) {
+      const plain = id.replace('::', '__').replace(/[^\w-]/g, '_');
+      const rival = ids.get(plain);
+      const name = rival || plain.length > MAX_NAME_LENGTH ? withHash(plain, id) : plain;
+      if (rival) warn(`${id} is listed as ${name}, because its name ${plain} collides with that of ${rival}`);
+      const tool = server.tool(name, definition, (args, { signal }) => call(id, args, signal));
+      ids.set(name, id);
+      return {
+        remove() {
+          ids.delete(name);
+          tool.remove();
+        },
+      };
+    },
+  };
+  const atoms = new Living(kind, folders, options);
+  return atoms;
+}
+
+function withHash(name: string, id: string): string {
+  const suffix = `-${createHash('sha256').update(id).digest('hex').slice(0, 8)}`;
+  return name.slice(0, MAX_NAME_LENGTH - suffix.length) + suffix;
+}
+
+const validators = new WeakMap<JsonObject, Validator>();
+
+/** The text is the program's own, so no number in it is rounded. */
+function resultOf({ crate, output }: Atom, stdout: Buffer): ToolResult {
+  // The work may have been done, so the caller gets to see what was printed.
+  const unusable = (cause: string) =>
+    new Error(`${crate} exited with code 0, but ${cause}\nIt printed: ${stdout.toString('utf8', 0, EXCERPT_LENGTH)}`);
+  const text = textOf(stdout)?.trim();
+  if (text === undefined) throw unusable('its output is not UTF-8');
+  let value: unknown;
+  try {
+    value = (output ? parseExact : JSON.parse)(text);
+  } catch (error) {
+    throw unusable(`its output is not one JSON value: ${messageOf(error)}`);
+  }
+  const content = [textContent(text)];
+  if (!output) return { content, isError: false };
+
+  const validator = validators.get(output) ?? compileSchema(output);
+  validators.set(output, validator);
+  if (validator.test(value)) return { content, structuredContent: withDigits(value), isError: false };
+  const faults = validator.explain(value).map(({ path, message }) => `\n${path || 'output'}: ${message}`);
+  throw unusable(`its output does not match its schema:${faults.join('')}`);
+}

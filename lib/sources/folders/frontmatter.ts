@@ -1,0 +1,111 @@
+import type { Dirent } from 'node:fs';
+import { isObject, type JsonObject } from '../../jsonrpc/json.ts';
+import { parseYaml, YamlError } from '../../yaml/index.ts';
+import type { Footprint } from './footprint.ts';
+
+export const MAX_FILE_BYTES = 1024 * 1024;
+const MAX_FRONTMATTER_LENGTH = 64 * 1024;
+/** Each repair reads the frontmatter again. */
+const MAX_REPAIRS = 32;
+const YAML_BOUNDS = { maxDepth: 64, maxAliasExpansion: MAX_FRONTMATTER_LENGTH };
+
+const OPENING = /^\s*\n---[ \t]*\n|^---[ \t]*\n/;
+const CLOSING = /^---[ \t]*$/m;
+/** `key: value` on one line, unless the value opens a `|` or `>` block. */
+const ENTRY = /^( *(?:- +)?[\w-]+:)[ \t]+(?![|>][-+\d]*\s*$)(\S.*)$/;
+const CURED_BY_QUOTES = /quote (?:it$|the)/;
+
+export interface Markdown {
+  /** Absent where the file has no frontmatter. */
+  fields?: JsonObject;
+  /** With line feeds for line ends. */
+  body: string;
+}
+
+/** Hidden files are editors' locks and archivers' leavings. */
+export const isMarkdownFile = (entry: Dirent): boolean => /^[^.].*\.md$/i.test(entry.name) && !entry.isDirectory();
+
+export function readMarkdown(path: string, root: string, footprint: Footprint): Markdown {
+  const warn = (warning: string) => footprint.warnings.push(`${path}: ${warning}`);
+  return parseMarkdown(footprint.text(path, MAX_FILE_BYTES, root), warn);
+}
+
+export function parseMarkdown(saved: string, warn: (warning: string) => void): Markdown {
+  const text = saved.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const opening = OPENING.exec(text)?.[0];
+  if (!opening) return { body: text };
+  const rest = text.slice(opening.length);
+  const closing = CLOSING.exec(rest);
+  if (!closing) throw new Error('the frontmatter never ends; close it with a line of ---');
+  if (closing.index > MAX_FRONTMATTER_LENGTH) {
+    throw new Error(`the frontmatter is over the limit of ${MAX_FRONTMATTER_LENGTH} characters`);
+  }
+  // The opening's line breaks stay, so that errors count lines as the file does.
+  const fields = parseForgivingly(opening.replace(/[^\n]/g, '') + rest.slice(0, closing.index), warn) ?? {};
+  if (!isObject(fields)) throw new Error('the frontmatter must be lines of "key: value"');
+  return { fields, body: rest.slice(closing.index + closing[0].length + 1) };
+}
+
+/** People write `description: Use when: x`. Where YAML would take such a value in quotes, it is read as that text. */
+function parseForgivingly(yaml: string, warn: (warning: string) => void): unknown {
+  const repaired: string[] = [];
+  for (let text = yaml; ; ) {
+    try {
+      const value = parseYaml(text, YAML_BOUNDS);
+      if (repaired.length > 0) warn(`read as text, though YAML needs quotes there: ${repaired.join(', ')}`);
+      return value;
+    } catch (error) {
+      const mayRepair = error instanceof YamlError && CURED_BY_QUOTES.test(error.reason);
+      const lines = text.split('\n');
+      const key = mayRepair && repaired.length < MAX_REPAIRS && quoteValue(lines, error.line - 1);
+      if (!key) throw error;
+      repaired.push(key);
+      text = lines.join('\n');
+    }
+  }
+}
+
+/** Puts the value on a line in quotes, with the lines that continue it. Gives its key, or nothing if it has none. */
+function quoteValue(lines: string[], at: number): string | undefined {
+  const [, head, value] = ENTRY.exec(lines[at] ?? '') ?? [];
+  if (!head || !value) return undefined;
+  const column = head.search(/\w/);
+  const parts = [value.trimEnd()];
+  for (let next = at + 1; (lines[next]?.search(/\S/) ?? 0) > column; next++) {
+    parts.push((lines[next] as string).trim());
+    lines[next] = '';
+  }
+  lines[at] = `${head} ${JSON.stringify(parts.join(' '))}`;
+  return head.slice(column, -1);
+}
+
+/** A field that must be text where it is present. A number counts, as people do not quote `name: 2048`. */
+export function textField(fields: JsonObject, key: string): string | undefined {
+  const value = fields[key] ?? undefined;
+  if (typeof value === 'object') throw new Error(`"${key}" must be text; put it in quotes`);
+  return value === undefined ? undefined : String(value).trim() || undefined;
+}
+
+export function requiredField(fields: JsonObject | undefined, key: string): string {
+  if (!fields) throw new Error('it has no frontmatter; start it with a line of ---');
+  const value = textField(fields, key);
+  if (value === undefined) throw new Error(`the frontmatter needs "${key}"`);
+  return value;
+}
+
+export function booleanField(fields: JsonObject, key: string): boolean {
+  const value = String(fields[key] ?? false);
+  if (!/^(?:true|false|yes|no)$/i.test(value)) throw new Error(`"${key}" must be true or false`);
+  return /^[ty]/i.test(value);
+}
+
+/** The first run of lines that are neither blank nor headings, as one line. */
+export function firstParagraph(body: string): string {
+  const paragraph: string[] = [];
+  for (const line of body.split('\n')) {
+    const text = line.trim();
+    if (text !== '' && !text.startsWith('#')) paragraph.push(text);
+    else if (paragraph.length > 0) break;
+  }
+  return paragraph.join(' ');
+}

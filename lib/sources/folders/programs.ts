@@ -1,0 +1,126 @@
+import { join } from 'node:path';
+import { childEnvironment, signalTree, spawnTree } from '../../process/tree.ts';
+import { statOf } from './footprint.ts';
+
+export interface ProgramOptions {
+  /** Where to look for an atom's program before `PATH`. */
+  binDir?: string;
+  /** The programs' environment. Default: this process's, less the `PLAINWIRE_` variables. */
+  env?: Record<string, string | undefined>;
+  /** How many programs run at once; further calls wait their turn. Default 16. */
+  maxChildren?: number;
+  /** The most that a program may print on stdout. Default 4 MiB. */
+  maxOutputBytes?: number;
+}
+
+export interface Job {
+  program: string;
+  args: string[];
+  input: string;
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+const MAX_WAITING = 1024;
+const STDERR_TAIL_BYTES = 16 * 1024;
+/** How long something that a program left running may hold its output open after it has exited. */
+const LINGER_MS = 500;
+
+/** Runs programs without a shell, a bounded number at a time. */
+export class Programs {
+  readonly #binDir: string | undefined;
+  readonly #env: Record<string, string | undefined>;
+  readonly #maxOutputBytes: number;
+  readonly #waiting = new Set<() => void>();
+  #free: number;
+
+  constructor({ binDir, env, maxChildren = 16, maxOutputBytes = 4 * 1024 * 1024 }: ProgramOptions) {
+    if (!(maxChildren >= 1)) throw new RangeError('At least one program must be allowed to run at once');
+    this.#binDir = binDir;
+    this.#env = env ?? childEnvironment();
+    this.#free = maxChildren;
+    this.#maxOutputBytes = maxOutputBytes;
+  }
+
+  /** Resolves to the program's stdout. Any failure rejects, with the cause and the program's stderr. */
+  async run(job: Job): Promise<Buffer> {
+    if (this.#free > 0) this.#free--;
+    else await this.#turn(job.signal);
+    try {
+      job.signal.throwIfAborted();
+      return await this.#spawn(job);
+    } finally {
+      const [next] = this.#waiting;
+      if (next) next();
+      else this.#free++;
+    }
+  }
+
+  #turn(signal: AbortSignal): Promise<void> {
+    if (this.#waiting.size >= MAX_WAITING) throw new Error(`${MAX_WAITING} calls are waiting already; try again later`);
+    return new Promise((resolve, reject) => {
+      const start = () => this.#waiting.delete(start) && resolve();
+      signal.addEventListener('abort', () => this.#waiting.delete(start) && reject(signal.reason));
+      this.#waiting.add(start);
+    });
+  }
+
+  #locate(program: string): string {
+    const path = this.#binDir && join(this.#binDir, process.platform === 'win32' ? `${program}.exe` : program);
+    return path && statOf(path)?.isFile() ? path : program;
+  }
+
+  #spawn({ program, args, input, timeoutMs, signal }: Job): Promise<Buffer> {
+    return new Promise((resolve, reject) => {
+      const child = spawnTree(this.#locate(program), args, { env: this.#env });
+      child.on('error', ({ code }: NodeJS.ErrnoException) => reject(this.#cannotStart(program, code)));
+      if (child.pid === undefined) return;
+
+      const stdout: Buffer[] = [];
+      let stdoutBytes = 0;
+      let stderr = Buffer.alloc(0);
+      let failure: string | undefined;
+      const stop = (cause?: string) => {
+        failure ??= cause;
+        signalTree(child.pid, 'SIGKILL');
+        // One more turn reads what is in the pipes; a descendant that left the group must not keep them open.
+        setImmediate(() => {
+          for (const stream of child.stdio) stream?.destroy();
+        });
+      };
+      const cancel = () => stop('was cancelled');
+      let timer = setTimeout(stop, timeoutMs, `timed out after ${timeoutMs} ms (timeout_ms)`);
+      signal.addEventListener('abort', cancel);
+
+      child.stdout.on('data', (chunk: Buffer) => {
+        stdoutBytes += chunk.length;
+        if (stdoutBytes <= this.#maxOutputBytes) stdout.push(chunk);
+        else if (!failure) stop(`printed over the limit of ${this.#maxOutputBytes} bytes; ask it for less`);
+      });
+      child.stderr.on('data', (chunk: Buffer) => {
+        stderr = Buffer.concat([stderr, chunk]).subarray(-STDERR_TAIL_BYTES);
+      });
+      child.on('exit', () => {
+        clearTimeout(timer);
+        timer = setTimeout(stop, LINGER_MS);
+      });
+      child.on('close', (code, killedBy) => {
+        clearTimeout(timer);
+        signal.removeEventListener('abort', cancel);
+        if (code === 0 && !failure) return resolve(Buffer.concat(stdout));
+        failure ??= killedBy ? `was ended by ${killedBy}` : `exited with code ${code}`;
+        const said = stderr.toString().trim() || Buffer.concat(stdout).subarray(0, STDERR_TAIL_BYTES).toString().trim();
+        reject(new Error(`${program} ${failure}${said && `:\n${said}`}`));
+      });
+      // A program may answer without reading its input; its exit code says how it went.
+      child.stdin.on('error', () => {}).end(input);
+    });
+  }
+
+  #cannotStart(program: string, code: string | undefined): Error {
+    const places = this.#binDir ? `in ${this.#binDir} or on PATH` : 'on PATH';
+    if (code === 'ENOENT')
+      return new Error(`${program}, or its interpreter, was not found ${places}; install it there`);
+    return new Error(`${program} could not be started (${code})${code === 'EACCES' ? '; make it executable' : ''}`);
+  }
+}

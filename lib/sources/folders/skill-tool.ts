@@ -1,0 +1,56 @@
+import { textContent } from '../../protocol/shape.ts';
+import type { Content, Registration, Server } from '../../server/index.ts';
+import { SKILL_FILE, type Skill } from './skill.ts';
+
+/** Clients cut longer descriptions short. */
+const MAX_DESCRIPTION_LENGTH = 2000;
+const MAX_LISTED = 200;
+
+const INTRODUCTION = `Reads a skill: instructions for one kind of task. When a skill fits the task, read it first and \
+follow it. Give "name" for its instructions, and add "path" for a file that they mention. Without "name", lists the \
+skills and what each is for, narrowed by "query".`;
+
+const inputSchema = {
+  type: 'object',
+  properties: {
+    name: { type: 'string', description: "The skill's name" },
+    path: { type: 'string', description: "A file in the skill's folder, such as references/guide.md" },
+    query: { type: 'string', description: 'Without name: list only the skills that mention all these words' },
+  },
+  additionalProperties: false,
+} as const;
+
+const summary = ({ name, definition }: Skill) => `${name}: ${definition.description}`;
+
+/** Offers skills to clients that ignore resources. */
+export function addSkillTool(server: Server, skills: Skill[], get: (name: string) => Skill | undefined): Registration {
+  // A model picks a skill from what it has seen, so the description shows as much of the list as fits.
+  const descriptions = [skills.map(summary).join('\n'), skills.map(({ name }) => name).join(', ')];
+  const fitting = descriptions.map((list) => `${INTRODUCTION}\n\nSkills:\n${list}`);
+  const description = fitting.find(({ length }) => length <= MAX_DESCRIPTION_LENGTH) ?? INTRODUCTION;
+  const annotations = { readOnlyHint: true, openWorldHint: false };
+
+  return server.tool('read_skill', { description, inputSchema, annotations }, ({ name, path, query }) => {
+    if (!name) return list(skills, query ?? '');
+    const skill = get(name);
+    if (!skill) throw new Error('No skill has that name; call this without "name" to list them');
+    return { content: read(skill, path?.replace(/^\.\//, '') || SKILL_FILE) };
+  });
+}
+
+function list(skills: Skill[], query: string): string {
+  const words = query.toLowerCase().split(/\s+/, 32);
+  const found = skills.map(summary).filter((line) => words.every((word) => line.toLowerCase().includes(word)));
+  const more =
+    found.length > MAX_LISTED ? [`…and ${found.length - MAX_LISTED} more; narrow the list with "query"`] : [];
+  return [...found.slice(0, MAX_LISTED), ...more].join('\n') || 'No skill matches; try fewer words';
+}
+
+function read(skill: Skill, path: string): Content[] {
+  const others = [...skill.files.keys()].filter((file) => file !== SKILL_FILE).slice(0, MAX_LISTED);
+  const index = `Other files of this skill, to read with "path": ${others.join(', ') || 'none'}`;
+  if (!skill.files.has(path)) throw new Error(`${skill.name} has no such file. ${index}`);
+  const resource = skill.contents(path);
+  const content: Content = 'text' in resource ? textContent(resource.text) : { type: 'resource', resource };
+  return path === SKILL_FILE && others.length > 0 ? [content, textContent(index)] : [content];
+}

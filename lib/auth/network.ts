@@ -38,6 +38,22 @@ export const isLoopback = ({ hostname }: URL) => /^(localhost\.?|127(\.\d+){3}|\
 const isNumeric = ({ hostname }: URL) => /^[\d.]+$|^\[/.test(hostname);
 const isInternal = (url: URL) => isLoopback(url) || isNumeric(url) || /\.localhost\.?$/.test(url.hostname);
 
+/** Parses an address, and refuses one at which credentials would cross a network in the clear. */
+export function secureAddress(text: unknown, what: string, { allowHttp }: NetworkOptions): URL {
+  if (typeof text !== 'string' || !URL.canParse(text)) {
+    throw new AuthError(`The ${what} must be an absolute URL, not ${quoted(text)}.`);
+  }
+  const url = new URL(text);
+  const mayBePlain = isLoopback(url) || allowHttp;
+  if (url.protocol !== 'https:' && !(url.protocol === 'http:' && mayBePlain)) {
+    throw new AuthError(
+      `The ${what} ${quoted(url)} must use https, or http on loopback (or, in development, allowHttp).`,
+    );
+  }
+  if (url.username || url.password) throw new AuthError(`The ${what} must not hold a user name or password.`);
+  return url;
+}
+
 /** Requests to the addresses that one party names: an MCP server for a client, an issuer for a resource server. */
 export class Network {
   readonly #party: URL;
@@ -53,15 +69,7 @@ export class Network {
    * so it cannot steer a request to this machine or to a service on the private network.
    */
   address(text: unknown, what: string): URL {
-    if (typeof text !== 'string' || !URL.canParse(text)) {
-      throw new AuthError(`The ${what} must be an absolute URL, not ${quoted(text)}.`);
-    }
-    const url = new URL(text);
-    const mayBePlain = isLoopback(url) || this.#options.allowHttp;
-    if (url.protocol !== 'https:' && !(url.protocol === 'http:' && mayBePlain)) {
-      throw new AuthError(`The ${what} ${quoted(url)} must use https, or http on loopback.`);
-    }
-    if (url.username || url.password) throw new AuthError(`The ${what} must not hold a user name or password.`);
+    const url = secureAddress(text, what, this.#options);
     if (isInternal(url) && !isInternal(this.#party)) {
       throw new AuthError(`${this.#party.host} may not name the local or numeric address ${quoted(url)} as ${what}.`);
     }

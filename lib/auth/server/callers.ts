@@ -1,0 +1,47 @@
+import type { Caller } from '../../server/context.ts';
+import type { Verdict, Verified } from './jwt.ts';
+import { Recent } from './recent.ts';
+
+const MAX_REMEMBERED = 10_000;
+/** A token is verified again this often, so that a withdrawn key or a revoked token soon stops working. */
+const REMEMBER_MS = 60_000;
+const MAX_TOKEN_LENGTH = 16_384;
+
+export type Outcome = Caller | Exclude<Verdict, Verified>;
+
+/** Turns tokens into callers, and remembers the good ones so that a later request costs one look-up. */
+export class Callers {
+  readonly #verify: (token: string) => Promise<Verdict>;
+  readonly #implies: Map<string, string[]>;
+  readonly #known = new Recent<{ caller: Caller; until: number }>(MAX_REMEMBERED);
+
+  constructor(verify: (token: string) => Promise<Verdict>, implies: Record<string, string[]>) {
+    this.#verify = verify;
+    this.#implies = new Map(Object.entries(implies));
+  }
+
+  remembered(header: string, now: number): Caller | undefined {
+    const known = this.#known.get(header);
+    return known && now < known.until ? known.caller : undefined;
+  }
+
+  async verify(token: string): Promise<Outcome> {
+    if (token.length > MAX_TOKEN_LENGTH) return { invalid: `The token is longer than ${MAX_TOKEN_LENGTH} characters` };
+    const verdict = await this.#verify(token);
+    if (verdict === 'unavailable' || 'invalid' in verdict) return verdict;
+    const { id, claims, expiresAt } = verdict;
+    const now = Date.now();
+    if (expiresAt !== undefined && expiresAt <= now) return { invalid: 'The token has expired' };
+    // Requests share it, so no handler may widen it.
+    const caller = Object.freeze({ id, scopes: Object.freeze(this.#expand(verdict.scopes)), claims, expiresAt });
+    if (expiresAt) this.#known.set(`Bearer ${token}`, { caller, until: Math.min(expiresAt, now + REMEMBER_MS) });
+    return caller;
+  }
+
+  #expand(granted: string[] | undefined): string[] {
+    const scopes = new Set(granted);
+    // The loop also visits what it adds.
+    for (const scope of scopes) for (const implied of this.#implies.get(scope) ?? []) scopes.add(implied);
+    return [...scopes];
+  }
+}

@@ -1,0 +1,177 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer as createListener } from 'node:http';
+import { describe, it } from 'node:test';
+import login from '../../lib/cli/login.ts';
+import logout from '../../lib/cli/logout.ts';
+import serveAuth from '../../lib/cli/serve/auth.ts';
+import { storedAuth } from '../../lib/cli/stored-auth.ts';
+import { createServer } from '../../lib/server/index.ts';
+import { httpHandler } from '../../lib/transport/http/node.ts';
+import { keyPair, listeningIssuer } from './support/issuer.ts';
+import { deny, lacking, scratchPath } from './support/world.ts';
+
+function setEnv(test, name, value) {
+  process.env[name] = value;
+  test.after(() => delete process.env[name]);
+}
+
+/** A server protected by the flags of `serve`, its issuer, and a person who follows each printed login address. */
+async function deployment(test, serveFlags = {}) {
+  const issuer = await listeningIssuer();
+  const listener = createListener();
+  await once(listener.listen(0, '127.0.0.1'), 'listening');
+  test.after(() => {
+    issuer.close();
+    listener.close().closeAllConnections();
+  });
+  const url = new URL(`http://127.0.0.1:${listener.address().port}/mcp`);
+  const server = createServer({ name: 'guarded', version: '1' });
+  const http = {};
+  await serveAuth.apply({ issuer: issuer.url, 'public-url': url.href, scope: ['read'], ...serveFlags }, server, http);
+  listener.on('request', httpHandler(server, http));
+
+  const path = scratchPath(test, 'tokens.json');
+  setEnv(test, 'PLAINWIRE_TOKEN_FILE', path);
+  const printed = [];
+  const person = { followsPrintedAddress: true };
+  test.mock.method(console, 'log', (line) => printed.push(line));
+  test.mock.method(process.stderr, 'write', (text) => {
+    printed.push(text);
+    const [page] = /http\S+\/authorize\S+/.exec(text) ?? [];
+    if (page && person.followsPrintedAddress) fetch(page);
+  });
+
+  const run = (command, flags) => command.run({ flags: { url: url.href, 'no-browser': true, ...flags }, operands: [] });
+  async function ping() {
+    const headers = { 'content-type': 'application/json', authorization: await storedAuth().header(url) };
+    return (await fetch(url, { method: 'POST', headers, body: '{"jsonrpc":"2.0","id":1,"method":"ping"}' })).status;
+  }
+  return { issuer, url, path, printed, person, run, ping };
+}
+
+describe('login and logout', () => {
+  it('save tokens that the other commands use, print none, and forget them', async (test) => {
+    const { issuer, url, path, printed, run, ping } = await deployment(test);
+    assert.equal(await ping(), 401);
+    assert.equal(await run(login), 0);
+    assert.equal(await ping(), 200);
+    const { accessToken, refreshToken } = JSON.parse(readFileSync(path, 'utf8')).grants[url.href];
+    await run(logout);
+    assert.equal(await ping(), 401);
+    await run(logout);
+    assert.deepEqual(printed.slice(-3), [
+      `Logged in to ${url} through "${issuer.url}".`,
+      `Logged out of ${url}.`,
+      `Not logged in to ${url}.`,
+    ]);
+    assert.ok(!printed.some((text) => text.includes(accessToken) || text.includes(refreshToken)));
+  });
+
+  it('hand the browser its address as one argument, which no shell reads', async (test) => {
+    const { issuer, person, run } = await deployment(test);
+    const browser = scratchPath(test, 'my browser');
+    const program = 'require("fs").writeFileSync(__filename + ".json", JSON.stringify(process.argv.slice(2)))';
+    writeFileSync(browser, `#!${process.execPath}\n${program}\nfetch(process.argv[2])`, { mode: 0o700 });
+    setEnv(test, 'BROWSER', browser);
+    person.followsPrintedAddress = false;
+    issuer.metadata.authorization_endpoint += "#$(true);'&";
+    await run(login, { 'no-browser': false });
+    const [address, ...others] = JSON.parse(readFileSync(`${browser}.json`, 'utf8'));
+    assert.deepEqual([new URL(address).hash, others], ["#$(true);'&", []]);
+  });
+
+  it('still work where there is no browser', async (test) => {
+    const { run } = await deployment(test);
+    setEnv(test, 'BROWSER', scratchPath(test, 'missing'));
+    assert.equal(await run(login, { 'no-browser': false }), 0);
+  });
+
+  it('keep the client and the scopes of the last login', async (test) => {
+    const { issuer, run } = await deployment(test);
+    setEnv(test, 'PLAINWIRE_CLIENT_SECRET', 'hush\n');
+    await assert.rejects(run(login, { 'client-id': 'app' }), { exitCode: 3, message: /an issuer that you name/ });
+    await run(login, { 'client-id': 'app', issuer: issuer.url, scope: ['a b'] });
+    delete process.env.PLAINWIRE_CLIENT_SECRET;
+    await run(login, { scope: ['c'] });
+    assert.equal(issuer.to('/authorize')[1].query.scope, 'read a b c');
+    assert.equal(issuer.to('/token')[1].headers.authorization, `Basic ${btoa('app:hush')}`);
+  });
+
+  it('log a program in with its key', async (test) => {
+    const { issuer, url, run, ping } = await deployment(test);
+    const key = scratchPath(test, 'key.pem');
+    const flags = { 'client-id': 'job', 'client-credentials': true, key };
+    await assert.rejects(run(login, flags), /Cannot read the key .* \(ENOENT\)/);
+    writeFileSync(key, keyPair('k').privateKey.export({ type: 'pkcs8', format: 'pem' }));
+    await run(login, flags);
+    assert.deepEqual([await ping(), issuer.to('/authorize')], [200, []]);
+    await assert.rejects(deny(storedAuth(), 'Bearer', { url }), /needs a login/);
+  });
+
+  it('refuse wrong usage', async (test) => {
+    const { run } = await deployment(test);
+    for (const flags of [
+      { url: undefined },
+      { url: 'mcp.test' },
+      { url: 'file:///x' },
+      { 'client-credentials': true },
+      { key: 'k' },
+    ]) {
+      await assert.rejects(run(login, flags), { exitCode: 2 });
+    }
+  });
+});
+
+describe('a command that is denied', () => {
+  it('says what to run, in words that are safe to paste', async (test) => {
+    const path = scratchPath(test);
+    setEnv(test, 'PLAINWIRE_TOKEN_FILE', path);
+    await assert.rejects(deny(storedAuth(), 'Bearer', { url: new URL('https://mcp.test/$x?key=hush') }), {
+      exitCode: 3,
+      message: /Run: plainwire login --url 'https:\/\/mcp.test\/\$x'\n/,
+    });
+    await assert.rejects(
+      lacking(storedAuth(), 'notes:write $(true) --key'),
+      /Run: plainwire login --url https:\/\/mcp.test\/mcp --scope notes:write$/,
+    );
+    assert.equal(existsSync(path), false);
+  });
+
+  it('renews its token if it can', async (test) => {
+    const { issuer, url, run, ping } = await deployment(test);
+    await run(login);
+    assert.equal(await deny(storedAuth(), 'Bearer', { url }), true);
+    assert.deepEqual([issuer.to('/token')[1].form.grant_type, await ping()], ['refresh_token', 200]);
+  });
+
+  it('names a damaged token file, which stops no other request', async (test) => {
+    const { url, path, printed } = await deployment(test);
+    writeFileSync(path, '{', { mode: 0o600 });
+    assert.equal(await storedAuth().header(url), undefined);
+    assert.match(printed.at(-1), /Going on without a token: .* damaged/);
+    await assert.rejects(deny(storedAuth(), 'Bearer', { url }), { exitCode: 3, message: /damaged/ });
+  });
+});
+
+describe('the OAuth flags of serve', () => {
+  it('limit the rate', async (test) => {
+    const { run, ping } = await deployment(test, { 'rate-limit': '2/h' });
+    await run(login);
+    assert.deepEqual([await ping(), await ping(), await ping()], [200, 200, 429]);
+  });
+
+  it('never leave a server open by being incomplete', async () => {
+    const flags = { issuer: 'https://issuer.test', 'public-url': 'https://mcp.test/mcp' };
+    for (const [given, http, message] of [
+      [flags, undefined, /needs all of/],
+      [{ scope: ['read'] }, {}, /needs all of/],
+      [{ ...flags, issuer: '' }, {}, /needs all of/],
+      [{ ...flags, issuer: 'issuer.test' }, {}, /absolute URL/],
+      [{ ...flags, 'rate-limit': '100' }, {}, /such as 10\/s/],
+    ]) {
+      await assert.rejects(serveAuth.apply(given, undefined, http), { exitCode: 2, message });
+    }
+  });
+});

@@ -1,0 +1,171 @@
+import { isObject, type JsonObject } from '../jsonrpc/json.ts';
+import type { Era, Version } from '../protocol/revisions.ts';
+import type {
+  CallToolResult,
+  Completion,
+  GetPromptResult,
+  Implementation,
+  LogLevel,
+  Prompt,
+  ReadResourceResult,
+  Resource,
+  ResourceTemplate,
+  Root,
+  ServerCapabilities,
+  SubscriptionFilter,
+  Tool,
+} from '../protocol/types.ts';
+import { printable } from '../text/printable.ts';
+import { ProtocolError } from './errors.ts';
+import { openLink } from './handshake.ts';
+import { readList } from './lists.ts';
+import type { ClientOptions, RequestOptions } from './options.ts';
+import { Session } from './session.ts';
+import { type Change, type Subscription, Subscriptions } from './subscriptions.ts';
+import { type CallOptions, followTask, type Task } from './tasks.ts';
+import { type Started, Tools, toolResult, withArray } from './tools.ts';
+import type { Transport } from './transport.ts';
+import { onAbort, unlessAborted } from './waiting.ts';
+
+/** What to complete: an argument of a prompt, or a variable of a resource template. */
+export type CompletionRequest = ({ prompt: string } | { uriTemplate: string }) & {
+  argument: string;
+  /** What has been typed so far. */
+  value: string;
+  /** The arguments that have been filled in already. */
+  context?: Record<string, string>;
+};
+
+/** A connection to one server. Its methods are the same whichever revision that server speaks. */
+export class Client {
+  /** Resolves, with the reason, when the connection has ended from either side. */
+  readonly closed: Promise<Error>;
+  readonly #session: Session;
+  readonly #tools: Tools;
+  #subscriptions: Subscriptions | undefined;
+
+  static async open(transport: Transport, given: ClientOptions): Promise<Client> {
+    const options = { ...given, onWarning: given.onWarning ?? warnOnConsole };
+    const session = new Session(...(await openLink(transport, options)), options);
+    const client = new Client(session, transport.http === true);
+    await unlessAborted(session.start(), options.signal).catch(async (error) => {
+      await client.close();
+      throw error;
+    });
+    return client;
+  }
+
+  private constructor(session: Session, http: boolean) {
+    const { ended } = session.link;
+    this.#session = session;
+    this.#tools = new Tools(session, http);
+    this.closed = new Promise((resolve) => (ended.aborted ? resolve(ended.reason) : onAbort(ended, () => resolve(ended.reason))));
+  }
+
+  get protocolVersion(): Version {
+    return this.#session.greeting.revision.version;
+  }
+
+  get era(): Era {
+    return this.#session.greeting.revision.era;
+  }
+
+  get serverInfo(): Implementation | undefined {
+    return this.#session.greeting.serverInfo;
+  }
+
+  get capabilities(): ServerCapabilities {
+    return this.#session.greeting.capabilities;
+  }
+
+  get instructions(): string | undefined {
+    return this.#session.greeting.instructions;
+  }
+
+  listTools(options: RequestOptions = {}): Promise<Tool[]> {
+    return this.#tools.list(options);
+  }
+
+  /** A tool that fails resolves to a result with `isError`. If the server starts a task, this waits for its end. */
+  async callTool(name: string, args: JsonObject = {}, options: CallOptions = {}): Promise<CallToolResult> {
+    const { task, result } = await this.#tools.start(name, args, options);
+    return result ?? this.waitForTask(task, options);
+  }
+
+  /** Calls a tool, but if the server starts a task, resolves to that at once. */
+  startTool(name: string, args: JsonObject = {}, options: RequestOptions = {}): Promise<Started> {
+    return this.#tools.start(name, args, options);
+  }
+
+  /** Takes a task or its id, which may come from an earlier connection. Aborting the signal cancels the task. */
+  async waitForTask(task: Task | string, options: CallOptions = {}): Promise<CallToolResult> {
+    return toolResult(await followTask(this.#session, task, options));
+  }
+
+  listResources(options: RequestOptions = {}): Promise<Resource[]> {
+    return readList(this.#session, 'resources', options);
+  }
+
+  listResourceTemplates(options: RequestOptions = {}): Promise<ResourceTemplate[]> {
+    return readList(this.#session, 'resourceTemplates', options);
+  }
+
+  async readResource(uri: string, options?: RequestOptions): Promise<ReadResourceResult> {
+    return withArray('resources/read', await this.request('resources/read', { uri }, options), 'contents');
+  }
+
+  listPrompts(options: RequestOptions = {}): Promise<Prompt[]> {
+    return readList(this.#session, 'prompts', options);
+  }
+
+  async getPrompt(name: string, args: Record<string, string> = {}, options?: RequestOptions): Promise<GetPromptResult> {
+    return withArray('prompts/get', await this.request('prompts/get', { name, arguments: args }, options), 'messages');
+  }
+
+  async complete(request: CompletionRequest, options?: RequestOptions): Promise<Completion> {
+    const { argument: name, value, context } = request;
+    const ref =
+      'prompt' in request ? { type: 'ref/prompt', name: request.prompt } : { type: 'ref/resource', uri: request.uriTemplate };
+    const params = { ref, argument: { name, value }, context: context && { arguments: context } };
+    const { completion } = await this.request('completion/complete', params, options);
+    if (isObject(completion) && Array.isArray(completion.values)) return completion as unknown as Completion;
+    throw new ProtocolError('The server\'s result for completion/complete has no "values" array');
+  }
+
+  /** Reports changes until it is closed. After a break in the connection it reports everything as changed. */
+  subscribe(filter: SubscriptionFilter, onChange: (change: Change) => void): Promise<Subscription> {
+    this.#subscriptions ??= new Subscriptions(this.#session);
+    return this.#subscriptions.add(filter, onChange);
+  }
+
+  setLogLevel(level: LogLevel): Promise<void> {
+    return this.#session.setLogLevel(level);
+  }
+
+  /** Replaces the `roots` that the client was connected with. */
+  async setRoots(roots: Root[]): Promise<void> {
+    const { options, modern, link } = this.#session;
+    if (!options.roots) throw new TypeError('Connect with "roots", even an empty list, to change them later');
+    options.roots = roots;
+    if (!modern) await link.notify('notifications/roots/list_changed');
+  }
+
+  /** Resolves when the server has shown that it is there. */
+  async ping(options?: RequestOptions): Promise<void> {
+    await this.request(this.#session.modern ? 'server/discover' : 'ping', {}, options);
+  }
+
+  /** Any request, such as one page of a list or a method of an extension. */
+  request(method: string, params: JsonObject = {}, options: RequestOptions = {}): Promise<JsonObject> {
+    return this.#session.request(method, params, options);
+  }
+
+  /** Cancels what is under way, and ends the HTTP session or the server's whole process tree. */
+  close(): Promise<void> {
+    return this.#session.link.close();
+  }
+}
+
+function warnOnConsole(message: string): void {
+  console.warn(`plainwire: ${printable(message)}`);
+}

@@ -1,0 +1,43 @@
+export interface ConnectionFacts {
+  /** The status of the HTTP response that refused the message. */
+  status?: number;
+  /** How the server's process ended: one of these two is null. */
+  exitCode?: number | null;
+  signal?: string | null;
+  /** The end of what the process wrote to stderr. */
+  stderr?: string;
+  cause?: unknown;
+}
+
+/** The server could not be reached, refused the connection or went away. A call that was under way may have run. */
+export class ConnectionError extends Error {
+  override name = 'ConnectionError';
+  declare readonly status?: number;
+  declare readonly exitCode?: number | null;
+  declare readonly signal?: string | null;
+  declare readonly stderr?: string;
+
+  constructor(message: string, { cause, ...facts }: ConnectionFacts = {}) {
+    super(message, cause === undefined ? undefined : { cause });
+    Object.assign(this, facts);
+  }
+}
+
+/** No answer came in time. The request has been cancelled, but may have run. */
+export class TimeoutError extends ConnectionError {
+  override name = 'TimeoutError';
+}
+
+/** The server turned a message away unread because it no longer knows our session, so it is safe to send again. */
+export class SessionExpired extends ConnectionError {}
+
+/** The server answered, but not as the protocol allows. */
+export class ProtocolError extends Error {
+  override name = 'ProtocolError';
+}
+
+/** The start of someone else's text, for a message of ours. */
+export function excerpt(text: string): string {
+  const start = text.slice(0, 1000).replace(/\s+/g, ' ').trim();
+  return start.length > 200 ? `${start.slice(0, 200)}…` : start;
+}

@@ -1,0 +1,74 @@
+// What a server may ask of a client. One set of handlers serves both eras, and tasks.
+import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from '../jsonrpc/errors.ts';
+import { isObject, type JsonObject } from '../jsonrpc/json.ts';
+import type { Revision } from '../protocol/revisions.ts';
+import type { ClientCapabilities, CreateMessageParams, ElicitResult, FormValues } from '../protocol/types.ts';
+import { ProtocolError } from './errors.ts';
+import type { ClientOptions, ElicitFormParams, ElicitUrlParams } from './options.ts';
+import { unlessAborted } from './waiting.ts';
+
+const TASKS_EXTENSION = 'io.modelcontextprotocol/tasks';
+const MAX_QUESTIONS = 100;
+
+export function declaredCapabilities(options: ClientOptions, { era }: Revision): ClientCapabilities {
+  const { onElicit, onElicitUrl, onSample, roots, tasks = true, capabilities } = options;
+  const modern = era === 'modern';
+  return {
+    elicitation: (onElicit || onElicitUrl) && { form: onElicit && {}, url: onElicitUrl && {} },
+    sampling: onSample && {},
+    roots: roots && (modern ? {} : { listChanged: true }),
+    ...capabilities,
+    ...(modern && tasks && { extensions: { [TASKS_EXTENSION]: {}, ...capabilities?.extensions } }),
+  };
+}
+
+export async function answer(
+  { onElicit, onElicitUrl, onSample, roots }: ClientOptions,
+  method: unknown,
+  params: JsonObject,
+  signal: AbortSignal,
+): Promise<object> {
+  if (method === 'roots/list' && roots) {
+    return { roots: typeof roots === 'function' ? await roots(params, { signal }) : roots };
+  }
+  if (method === 'sampling/createMessage' && onSample) {
+    return onSample(params as unknown as CreateMessageParams, { signal });
+  }
+  if (method !== 'elicitation/create' || !(onElicit || onElicitUrl)) {
+    throw new RpcError(METHOD_NOT_FOUND, `The server asked for ${method}, and this client has no handler for it`);
+  }
+  const { mode = 'form', url, requestedSchema } = params;
+  if (mode === 'url' && onElicitUrl && typeof url === 'string') {
+    return onElicitUrl(params as ElicitUrlParams, { signal });
+  }
+  if (mode === 'form' && onElicit && isObject(requestedSchema)) {
+    return withDefaults(await onElicit(params as ElicitFormParams, { signal }), requestedSchema);
+  }
+  throw new RpcError(INVALID_PARAMS, `This client cannot answer that elicitation in ${mode} mode`);
+}
+
+/** Answers the `inputRequests` of a result or a task in turn, so that a person sees one question at a time. */
+export async function answerAll(
+  options: ClientOptions,
+  requests: [key: string, request: unknown][],
+  signal: AbortSignal,
+): Promise<JsonObject> {
+  if (requests.length > MAX_QUESTIONS) {
+    throw new ProtocolError(`The server asked ${requests.length} questions at once; the limit is ${MAX_QUESTIONS}`);
+  }
+  const answers: [string, object][] = [];
+  for (const [key, request] of requests) {
+    const { method, params } = isObject(request) ? request : ({} as JsonObject);
+    signal.throwIfAborted();
+    answers.push([key, await unlessAborted(answer(options, method, isObject(params) ? params : {}, signal), signal)]);
+  }
+  return Object.fromEntries(answers);
+}
+
+function withDefaults(result: ElicitResult, { properties }: JsonObject): ElicitResult {
+  if (result.action !== 'accept' || !isObject(properties)) return result;
+  const defaults = Object.entries(properties).flatMap(([name, field]) =>
+    isObject(field) && field.default !== undefined && result.content?.[name] === undefined ? [[name, field.default]] : [],
+  );
+  return { ...result, content: { ...result.content, ...(Object.fromEntries(defaults) as FormValues) } };
+}

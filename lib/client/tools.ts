@@ -1,0 +1,80 @@
+import { RemoteError } from '../jsonrpc/errors.ts';
+import { isObject, type JsonObject } from '../jsonrpc/json.ts';
+import { HEADER_MISMATCH } from '../protocol/errors.ts';
+import { type HeaderParameter, headerParameters } from '../protocol/headers.ts';
+import type { CallToolResult, Tool } from '../protocol/types.ts';
+import { ProtocolError } from './errors.ts';
+import { readList } from './lists.ts';
+import type { RequestOptions } from './options.ts';
+import type { Session } from './session.ts';
+import type { Task } from './tasks.ts';
+
+/** What the latest list said about how to call a tool. */
+interface Known {
+  mirrored?: HeaderParameter[];
+  /** It runs only as a task of revision 2025-11-25, which the caller has to ask for. */
+  legacyTask: boolean;
+}
+
+export type Started = { task: Task; result?: undefined } | { task?: undefined; result: CallToolResult };
+
+export class Tools {
+  readonly #session: Session;
+  readonly #http: boolean;
+  #known = new Map<string, Known>();
+
+  constructor(session: Session, http: boolean) {
+    this.#session = session;
+    this.#http = http;
+  }
+
+  async list(options: RequestOptions): Promise<Tool[]> {
+    const { modern, link } = this.#session;
+    const known = new Map<string, Known>();
+    const tools = await readList<Tool & { execution?: JsonObject }>(this.#session, 'tools', options, (tool) => {
+      const { name, inputSchema, outputSchema, execution } = tool;
+      if (!isObject(inputSchema)) throw new TypeError('its "inputSchema" is not an object');
+      if (outputSchema && !modern && outputSchema.type !== 'object') {
+        link.warn(`The "outputSchema" of ${JSON.stringify(name)} lacks "type": "object", which other clients insist on`);
+      }
+      const mirrored = modern && this.#http ? headerParameters(inputSchema) : undefined;
+      known.set(name, { mirrored, legacyTask: !modern && execution?.taskSupport === 'required' });
+    });
+    this.#known = known;
+    return tools;
+  }
+
+  async start(name: string, args: JsonObject, options: RequestOptions): Promise<Started> {
+    const known = this.#known.get(name);
+    let result: JsonObject;
+    try {
+      result = await this.#send(name, args, options, known);
+    } catch (error) {
+      // The server turned the call away unread: its schema asks for headers that we had not heard of.
+      if (!(error instanceof RemoteError && error.code === HEADER_MISMATCH)) throw error;
+      await this.list({ signal: options.signal, timeout: options.timeout });
+      result = await this.#send(name, args, options, this.#known.get(name));
+    }
+    if (result.resultType === 'task') return { task: result as unknown as Task };
+    if (known?.legacyTask && isObject(result.task)) return { task: result.task as unknown as Task };
+    return { result: toolResult(result) };
+  }
+
+  #send(name: string, args: JsonObject, options: RequestOptions, known: Known | undefined): Promise<JsonObject> {
+    const params = known?.legacyTask ? { name, arguments: args, task: {} } : { name, arguments: args };
+    return this.#session.request('tools/call', params, known?.mirrored ? { ...options, mirrored: known.mirrored } : options);
+  }
+}
+
+export function toolResult(result: JsonObject): CallToolResult {
+  // Some servers leave it out beside structured content.
+  result.content ??= [];
+  return withArray('tools/call', result, 'content');
+}
+
+/** `result` as the type whose `field` is an array of objects, which callers can then walk without checks. */
+export function withArray<Result>(method: string, result: JsonObject, field: string): Result {
+  const items = result[field];
+  if (Array.isArray(items) && items.every(isObject)) return result as Result;
+  throw new ProtocolError(`The server's result for ${method} has no "${field}" array of objects`);
+}

@@ -1,0 +1,57 @@
+/** Timers overflow past this, and fire at once. */
+const LONGEST_DELAY = 2 ** 31 - 1;
+
+const watchers = new WeakMap<AbortSignal, Set<() => void>>();
+
+export type Timer = ReturnType<typeof setTimeout>;
+
+export function startTimer(callback: () => void, ms: number): Timer {
+  return setTimeout(callback, Math.min(ms, LONGEST_DELAY));
+}
+
+/** Returns a function that stops watching. Any number of calls share one listener, so Node sees no leak in them. */
+export function onAbort(signal: AbortSignal, callback: () => void): () => void {
+  const callbacks = watchers.get(signal) ?? new Set();
+  if (!watchers.has(signal)) {
+    watchers.set(signal, callbacks);
+    signal.addEventListener('abort', () => {
+      for (const each of callbacks) each();
+    });
+  }
+  callbacks.add(callback);
+  return () => callbacks.delete(callback);
+}
+
+/** Settles as `work` does, or rejects as soon as `signal` aborts. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return work;
+  return new Promise((resolve, reject) => {
+    if (signal.aborted) reject(signal.reason);
+    work.then(resolve, reject).finally(onAbort(signal, () => reject(signal.reason)));
+  });
+}
+
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  let timer: Timer;
+  const slept = new Promise<void>((resolve) => {
+    timer = startTimer(resolve, ms);
+  });
+  return unlessAborted(slept, signal).finally(() => clearTimeout(timer));
+}
+
+/** Waits until `work` has succeeded or failed, but no longer than `ms`. Says whether it has. */
+export function settlesWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = startTimer(() => resolve(false), ms);
+    const settled = () => {
+      clearTimeout(timer);
+      resolve(true);
+    };
+    work.then(settled, settled);
+  });
+}
+
+/** The wait before trying again after so many failures in a row: from a quarter of a second up to half a minute. */
+export function backoff(failures: number): number {
+  return Math.min(250 * 2 ** failures, 30_000);
+}

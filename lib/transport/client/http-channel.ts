@@ -1,0 +1,130 @@
+import { ConnectionError, excerpt, SessionExpired } from '../../client/errors.ts';
+import { isModernError } from '../../client/handshake.ts';
+import type { ChannelListener, Outgoing } from '../../client/transport.ts';
+import { unlessAborted } from '../../client/waiting.ts';
+import { METHOD_NOT_FOUND, messageOf, RemoteError } from '../../jsonrpc/errors.ts';
+import { isObject, type JsonObject, parseExact } from '../../jsonrpc/json.ts';
+import type { SseFramer } from '../../jsonrpc/sse.ts';
+import { type HttpEndpoint, type HttpRequest, type HttpResponse, mediaType, readText } from './http-endpoint.ts';
+
+export const EVENT_STREAM = 'text/event-stream';
+const MAX_ERROR_BYTES = 1024 * 1024;
+
+/** Whatever HTTP requests are made for one purpose, which can be dropped together. */
+export interface Exchange {
+  /** Aborts at `hangUp`. It is made on first use, since it costs more than the rest. */
+  readonly signal: AbortSignal;
+  readonly dropped: boolean;
+  hangUp(): void;
+  request(request: HttpRequest, url?: URL): Promise<HttpResponse>;
+}
+
+/** What both HTTP transports do alike. */
+export abstract class HttpChannel {
+  protected readonly endpoint: HttpEndpoint;
+  protected readonly listener: ChannelListener;
+  protected readonly maxBytes: number;
+  readonly #exchanges = new Set<Exchange>();
+
+  constructor(endpoint: HttpEndpoint, listener: ChannelListener, maxBytes: number) {
+    this.endpoint = endpoint;
+    this.listener = listener;
+    this.maxBytes = maxBytes;
+  }
+
+  protected async exchange<T>(work: (exchange: Exchange) => Promise<T>): Promise<T> {
+    const exchange = new DroppableExchange(this.endpoint, this.listener);
+    this.#exchanges.add(exchange);
+    try {
+      return await work(exchange);
+    } finally {
+      this.#exchanges.delete(exchange);
+    }
+  }
+
+  protected hangUpAll(): void {
+    for (const exchange of this.#exchanges) exchange.hangUp();
+  }
+
+  /** Resolves when the stream ends, to the reason if it broke. Rejects at an event over the limit. */
+  protected async readEvents(response: HttpResponse, framer: SseFramer): Promise<ConnectionError | undefined> {
+    try {
+      await response.read((chunk) => framer.push(chunk));
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof RangeError)) return this.endpoint.failure(error);
+      throw new ConnectionError(`The server sent a message over the limit of ${this.maxBytes} bytes`);
+    }
+  }
+
+  /** The error that a response with a status of failure stands for. */
+  protected async refusal(response: HttpResponse, inSession: boolean, message?: Outgoing): Promise<Error> {
+    const { status } = response;
+    const text = await readText(response, MAX_ERROR_BYTES).catch(() => '');
+    const body = parseObject(text);
+    const error = isObject(body.error) ? body.error : {};
+    const detail = excerpt(error.message ? messageOf(error) : mediaType(response) === 'text/html' ? '' : text);
+    const answersUs = message?.id !== undefined && body.id === message.id;
+    const denied = status === 401 || status === 403;
+    // The specification says 404 for an unknown session. Many servers say 400, and name the session as the reason.
+    const expired =
+      status === 404
+        ? !(answersUs && error.code === METHOD_NOT_FOUND)
+        : status === 400 && /session/i.test(detail) && (!answersUs || error.code === -32000);
+    const summary = `${this.endpoint.name} answered HTTP ${status}${detail && `: ${detail}`}`;
+    if (inSession && expired) return new SessionExpired(summary, { status });
+    if (typeof error.code === 'number' && !denied && (answersUs || isModernError(error.code))) {
+      return new RemoteError(error.code, messageOf(error), error.data);
+    }
+    const hint = denied ? '. Check the credentials' : status === 404 ? '. Check the path, which is often /mcp' : '';
+    return new ConnectionError(summary + hint, { status });
+  }
+}
+
+export function succeeded({ status }: HttpResponse): boolean {
+  return status >= 200 && status < 300;
+}
+
+function parseObject(text: string): JsonObject {
+  try {
+    const value = parseExact(text);
+    return isObject(value) ? value : {};
+  } catch {
+    return {};
+  }
+}
+
+class DroppableExchange implements Exchange {
+  dropped = false;
+  readonly #endpoint: HttpEndpoint;
+  readonly #listener: ChannelListener;
+  #controller: AbortController | undefined;
+  #dropRequest: (() => void) | undefined;
+
+  constructor(endpoint: HttpEndpoint, listener: ChannelListener) {
+    this.#endpoint = endpoint;
+    this.#listener = listener;
+  }
+
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    if (this.dropped) this.#controller.abort();
+    return this.#controller.signal;
+  }
+
+  readonly hangUp = (): void => {
+    this.dropped = true;
+    this.#dropRequest?.();
+    this.#controller?.abort();
+  };
+
+  request(request: HttpRequest, url?: URL): Promise<HttpResponse> {
+    const onStart = (dropRequest: () => void) => {
+      this.#dropRequest = dropRequest;
+      if (this.dropped) dropRequest();
+    };
+    // A call that was cancelled during a login must not go out after it.
+    const patiently = <T>(wait: Promise<T>) => this.#listener.patiently(unlessAborted(wait, this.signal));
+    return this.#endpoint.request({ ...request, onStart }, url, patiently);
+  }
+}

@@ -1,0 +1,63 @@
+// Servers in the same program: in memory, or behind a message port.
+import { ConnectionError } from '../../client/errors.ts';
+import type { Transport } from '../../client/transport.ts';
+import { type Reply, replyThrough } from '../../jsonrpc/transport.ts';
+
+/** What `createServer` returns, as far as a client needs it. */
+export interface LocalServer {
+  connect(peer: { send(text: string): void }): { receive(text: string, reply: Reply): void; close(): void };
+}
+
+/** A `MessagePort` or a `Worker`, which carries each message as a string. */
+export interface Port {
+  postMessage(text: string): void;
+  addEventListener(type: string, listener: (event: object) => void): void;
+  removeEventListener(type: string, listener: (event: object) => void): void;
+  start?(): void;
+  close?(): void;
+}
+
+function memoryTransport(server: LocalServer): Transport {
+  return {
+    open(listener) {
+      // Later, as on any other transport: the client's callbacks never run in the middle of the server's code.
+      const send = (text: string) => void Promise.resolve().then(() => listener.message(text));
+      const connection = server.connect({ send });
+      const reply = replyThrough(send);
+      return { send: ({ text }) => connection.receive(text, reply), close: () => connection.close() };
+    },
+  };
+}
+
+function portTransport(port: Port): Transport {
+  return {
+    open(listener) {
+      const events = Object.entries({
+        // A worker may use the same port for messages of its own.
+        message: ({ data }: { data?: unknown }) => typeof data === 'string' && listener.message(data),
+        error: ({ message = 'its script did not load' }: { message?: string }) =>
+          listener.lost(new ConnectionError(`The worker failed: ${message}`)),
+        close: () => listener.closed(new ConnectionError('The port is closed')),
+      });
+      for (const [type, handler] of events) port.addEventListener(type, handler);
+      port.start?.();
+      return {
+        send: ({ text }) => port.postMessage(text),
+        close() {
+          for (const [type, handler] of events) port.removeEventListener(type, handler);
+          port.close?.();
+        },
+      };
+    },
+  };
+}
+
+/** A server that is reached with neither a process nor a network of ours. */
+export type LocalTarget = { server: LocalServer } | { port: Port } | { transport: Transport };
+
+export function localTransport(target: LocalTarget): Transport {
+  if ('server' in target) return memoryTransport(target.server);
+  if ('port' in target) return portTransport(target.port);
+  if ('transport' in target) return target.transport;
+  throw new TypeError('Say where the server is with "url", "server", "port", "transport" or, on Node, "command"');
+}

@@ -1,0 +1,41 @@
+import { ConnectionError } from '../../client/errors.ts';
+import type { Transport } from '../../client/transport.ts';
+import { PARSE_ERROR } from '../../jsonrpc/errors.ts';
+import { DEFAULT_MAX_LINE_BYTES } from '../../jsonrpc/lines.ts';
+import { type CommandTarget, ServerProcess } from './server-process.ts';
+
+export function stdioTransport(target: CommandTarget, maxBytes = DEFAULT_MAX_LINE_BYTES): Transport {
+  const transport: Transport = {
+    open(listener) {
+      const server = new ServerProcess(target);
+      server.ended.then((error) => listener.closed(error));
+      server.readLines(
+        {
+          line: (text) => listener.message(text),
+          fault({ code }) {
+            if (code === PARSE_ERROR) listener.warn('Ignored output of the server that is not UTF-8');
+            else listener.lost(new ConnectionError(`The server sent a message over the limit of ${maxBytes} bytes`));
+          },
+        },
+        maxBytes,
+      );
+      // Our own requests are as many as the caller makes, but a server could ask for answers without end.
+      let unreadAnswers = 0;
+      return {
+        send({ text, method }) {
+          if (method !== undefined) return server.writeLine(text);
+          if (unreadAnswers > maxBytes) {
+            listener.closed(new ConnectionError('The server sends requests and does not read the answers'));
+            return void server.close();
+          }
+          unreadAnswers += text.length;
+          server.writeLine(text, () => (unreadAnswers -= text.length));
+        },
+        close: () => server.close(),
+      };
+    },
+    // Some legacy servers exit at a method that they do not know, and are fine when started without the probe.
+    fallback: (error) => (error instanceof ConnectionError && error.exitCode !== undefined ? transport : undefined),
+  };
+  return transport;
+}

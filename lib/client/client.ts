@@ -59,7 +59,9 @@ export class Client {
     const { ended } = session.link;
     this.#session = session;
     this.#tools = new Tools(session, http);
-    this.closed = new Promise((resolve) => (ended.aborted ? resolve(ended.reason) : onAbort(ended, () => resolve(ended.reason))));
+    this.closed = new Promise((resolve) =>
+      ended.aborted ? resolve(ended.reason) : onAbort(ended, () => resolve(ended.reason)),
+    );
   }
 
   get protocolVersion(): Version {
@@ -125,7 +127,9 @@ export class Client {
   async complete(request: CompletionRequest, options?: RequestOptions): Promise<Completion> {
     const { argument: name, value, context } = request;
     const ref =
-      'prompt' in request ? { type: 'ref/prompt', name: request.prompt } : { type: 'ref/resource', uri: request.uriTemplate };
+      'prompt' in request
+        ? { type: 'ref/prompt', name: request.prompt }
+        : { type: 'ref/resource', uri: request.uriTemplate };
     const params = { ref, argument: { name, value }, context: context && { arguments: context } };
     const { completion } = await this.request('completion/complete', params, options);
     if (isObject(completion) && Array.isArray(completion.values)) return completion as unknown as Completion;

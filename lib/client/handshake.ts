@@ -133,7 +133,11 @@ async function discover(link: Link, options: ClientOptions, wanted: Revision): P
   });
   const revision = newestOf(result.supportedVersions);
   if (revision?.era !== 'modern') throw unknownVersion(result.supportedVersions);
-  return greetingFrom(result, revision, (result._meta as JsonObject | undefined)?.[META_SERVER_INFO] ?? result.serverInfo);
+  return greetingFrom(
+    result,
+    revision,
+    (result._meta as JsonObject | undefined)?.[META_SERVER_INFO] ?? result.serverInfo,
+  );
 }
 
 /** The first half of a legacy handshake, which `notifications/initialized` completes. */

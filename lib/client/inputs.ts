@@ -68,7 +68,9 @@ export async function answerAll(
 function withDefaults(result: ElicitResult, { properties }: JsonObject): ElicitResult {
   if (result.action !== 'accept' || !isObject(properties)) return result;
   const defaults = Object.entries(properties).flatMap(([name, field]) =>
-    isObject(field) && field.default !== undefined && result.content?.[name] === undefined ? [[name, field.default]] : [],
+    isObject(field) && field.default !== undefined && result.content?.[name] === undefined
+      ? [[name, field.default]]
+      : [],
   );
   return { ...result, content: { ...result.content, ...(Object.fromEntries(defaults) as FormValues) } };
 }

@@ -1,9 +1,9 @@
+import { isPromise } from '../jsonrpc/awaitable.ts';
 import type { Call } from '../jsonrpc/call.ts';
 import { Endpoint } from '../jsonrpc/endpoint.ts';
 import { INVALID_REQUEST, messageOf, PARSE_ERROR, RemoteError } from '../jsonrpc/errors.ts';
 import { isObject, type JsonObject } from '../jsonrpc/json.ts';
 import { encodeRequest, type RequestId } from '../jsonrpc/messages.ts';
-import { isPromise } from '../jsonrpc/scheduler.ts';
 import type { Reply } from '../jsonrpc/transport.ts';
 import type { HeaderParameter } from '../protocol/headers.ts';
 import { NEWEST_LEGACY, type Revision } from '../protocol/revisions.ts';

@@ -16,7 +16,10 @@ import type {
 export const DEFAULT_TIMEOUT = 60_000;
 
 /** Answers a question of the server's. `signal` aborts when the answer is no longer wanted. */
-export type InputHandler<Params, Result> = (params: Params, context: { signal: AbortSignal }) => Result | Promise<Result>;
+export type InputHandler<Params, Result> = (
+  params: Params,
+  context: { signal: AbortSignal },
+) => Result | Promise<Result>;
 
 export type ElicitFormParams = Exclude<ElicitParams, { mode: 'url' }>;
 export type ElicitUrlParams = Extract<ElicitParams, { mode: 'url' }>;

@@ -35,7 +35,9 @@ export class Tools {
       const { name, inputSchema, outputSchema, execution } = tool;
       if (!isObject(inputSchema)) throw new TypeError('its "inputSchema" is not an object');
       if (outputSchema && !modern && outputSchema.type !== 'object') {
-        link.warn(`The "outputSchema" of ${JSON.stringify(name)} lacks "type": "object", which other clients insist on`);
+        link.warn(
+          `The "outputSchema" of ${JSON.stringify(name)} lacks "type": "object", which other clients insist on`,
+        );
       }
       const mirrored = modern && this.#http ? headerParameters(inputSchema) : undefined;
       known.set(name, { mirrored, legacyTask: !modern && execution?.taskSupport === 'required' });
@@ -62,7 +64,11 @@ export class Tools {
 
   #send(name: string, args: JsonObject, options: RequestOptions, known: Known | undefined): Promise<JsonObject> {
     const params = known?.legacyTask ? { name, arguments: args, task: {} } : { name, arguments: args };
-    return this.#session.request('tools/call', params, known?.mirrored ? { ...options, mirrored: known.mirrored } : options);
+    return this.#session.request(
+      'tools/call',
+      params,
+      known?.mirrored ? { ...options, mirrored: known.mirrored } : options,
+    );
   }
 }
 

@@ -1,8 +1,8 @@
 // Single HTTP requests to a server, with its credentials and with no knowledge of the protocol.
 import type { Authorizer } from '../../client/authorizer.ts';
 import { ConnectionError } from '../../client/errors.ts';
+import { isPromise } from '../../jsonrpc/awaitable.ts';
 import { messageOf } from '../../jsonrpc/errors.ts';
-import { isPromise } from '../../jsonrpc/scheduler.ts';
 
 export interface UrlTarget {
   url: string | URL;
@@ -44,28 +44,14 @@ const decoder = new TextDecoder();
 export class HttpEndpoint {
   readonly url: URL;
   /** The target's own headers, with names in lower case. */
-  readonly headers: Record<string, string> = {};
+  readonly headers: Record<string, string>;
   readonly #auth: Authorizer | undefined;
   readonly #send: HttpSender;
 
-  constructor({ url, headers = {}, auth }: UrlTarget, send: HttpSender) {
-    this.url = httpUrl(url);
+  constructor(target: UrlTarget, send: HttpSender) {
+    ({ url: this.url, headers: this.headers } = checkedAddress(target));
+    this.#auth = this.headers.authorization === undefined ? target.auth : undefined;
     this.#send = send;
-    const { username, password } = this.url;
-    if (username || password) {
-      // Each escape stands for one byte, which is what `btoa` takes.
-      this.headers.authorization = `Basic ${btoa(unescape(`${username}:${password}`))}`;
-      this.url.username = '';
-      this.url.password = '';
-    }
-    for (const [name, value] of Object.entries(headers)) {
-      if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new TypeError(`${JSON.stringify(name)} is not a header's name`);
-      if (!/^[\t -~\xa0-\xff]*$/.test(value)) {
-        throw new TypeError(`The ${name} header has a line break or another character that HTTP cannot carry`);
-      }
-      this.headers[name.toLowerCase()] = value;
-    }
-    this.#auth = this.headers.authorization === undefined ? auth : undefined;
   }
 
   /** The URL for a message: its query may hold a key. */
@@ -129,16 +115,35 @@ export class HttpEndpoint {
     // `fetch` hides the reason one level down, and a refusal from several addresses has only a code.
     const reason = ((cause as Error).cause ?? cause) as { code?: string };
     const hint = reason.code === 'ECONNREFUSED' ? '. Check that the server is running there' : '';
-    return new ConnectionError(`The connection to ${this.name} failed: ${messageOf(reason) || reason.code}${hint}`, { cause });
+    return new ConnectionError(`The connection to ${this.name} failed: ${messageOf(reason) || reason.code}${hint}`, {
+      cause,
+    });
   }
 }
 
-function httpUrl(text: string | URL): URL {
+/** Puts header names in lower case and a URL's password in a header. Throws a TypeError at what HTTP cannot carry. */
+export function checkedAddress(target: UrlTarget): { url: URL; headers: Record<string, string> } {
   // In a page, a path is taken from the page's own address.
   const base = (globalThis as { location?: { href: string } }).location?.href;
-  const url = URL.canParse(String(text), base) ? new URL(text, base) : undefined;
-  if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
-  throw new TypeError('The URL must start with http:// or https://, as in http://127.0.0.1:3000/mcp');
+  const url = URL.canParse(String(target.url), base) ? new URL(target.url, base) : undefined;
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
+    throw new TypeError('The URL must start with http:// or https://, as in http://127.0.0.1:3000/mcp');
+  }
+  const headers: Record<string, string> = {};
+  if (url.username || url.password) {
+    // Each escape stands for one byte, which is what `btoa` takes.
+    headers.authorization = `Basic ${btoa(unescape(`${url.username}:${url.password}`))}`;
+    url.username = '';
+    url.password = '';
+  }
+  for (const [name, value] of Object.entries(target.headers ?? {})) {
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new TypeError(`${JSON.stringify(name)} is not a header's name`);
+    if (!/^[\t -~\xa0-\xff]*$/.test(value)) {
+      throw new TypeError(`The ${name} header has a line break or another character that HTTP cannot carry`);
+    }
+    headers[name.toLowerCase()] = value;
+  }
+  return { url, headers };
 }
 
 export function mediaType({ headers }: HttpResponse): string | undefined {

@@ -1,6 +1,6 @@
 // node:http costs a fraction of what `fetch` does, and has no time limit on a silent stream.
 import { request as httpRequest, type IncomingMessage } from 'node:http';
-import { isPromise } from '../../jsonrpc/scheduler.ts';
+import { isPromise } from '../../jsonrpc/awaitable.ts';
 import { fetchSender } from './fetch-sender.ts';
 import { HttpEndpoint, type HttpResponse, type HttpSender, type UrlTarget } from './http-endpoint.ts';
 

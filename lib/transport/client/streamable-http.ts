@@ -38,7 +38,12 @@ export function httpTransport(endpoint: HttpEndpoint, maxBytes = DEFAULT_MAX_LIN
 }
 
 /** The headers in which a modern request repeats parts of its body. */
-export function modernHeaders({ revision, method = '', params = {}, mirrored = [] }: Omit<Outgoing, 'text' | 'settled'>) {
+export function modernHeaders({
+  revision,
+  method = '',
+  params = {},
+  mirrored = [],
+}: Omit<Outgoing, 'text' | 'settled'>) {
   const headers: Record<string, string> = { [VERSION_HEADER]: revision.version, [METHOD_HEADER]: method };
   const named = method.startsWith('tasks/') ? 'taskId' : (METHODS as Record<string, MethodRule>)[method]?.named;
   const mirror = (header: string, value: unknown) => {
@@ -94,7 +99,10 @@ class StreamableChannel extends HttpChannel implements Channel {
     if (this.#session === undefined || !this.#revision) return;
     const headers = this.#legacyHeaders(this.#revision);
     const deleted = this.exchange((exchange) => exchange.request({ method: 'DELETE', headers, mayLogIn: false }));
-    await settlesWithin(deleted.then((response) => response.discard()), COURTESY_MS);
+    await settlesWithin(
+      deleted.then((response) => response.discard()),
+      COURTESY_MS,
+    );
     this.hangUpAll();
   }
 
@@ -133,7 +141,9 @@ class StreamableChannel extends HttpChannel implements Channel {
       const resumable = message.revision.era === 'legacy' && bookmark.lastEventId;
       if (!resumable || failures === MAX_FAILED_RESUMPTIONS || reason instanceof SessionExpired) {
         const why = reason === undefined ? 'The server ended the stream' : messageOf(reason);
-        throw new ConnectionError(`${why}, with no answer to ${message.method}, which may have run`, { cause: reason ?? null });
+        throw new ConnectionError(`${why}, with no answer to ${message.method}, which may have run`, {
+          cause: reason ?? null,
+        });
       }
       await sleep(bookmark.retry ?? backoff(failures), exchange.signal);
       try {

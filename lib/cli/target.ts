@@ -1,0 +1,57 @@
+// TARGET: the server that a command talks to.
+import { messageOf } from '../jsonrpc/errors.ts';
+import { childEnvironment } from '../process/tree.ts';
+import type { UrlTarget } from '../transport/client/http-endpoint.ts';
+import type { CommandTarget } from '../transport/client/server-process.ts';
+import { CommandError, type FlagValues } from './command.ts';
+
+/** Tell the two apart with `'url' in target`. Either can be given to `connect`. */
+export type Target = CommandTarget | UrlTarget;
+
+export const TARGET_FLAGS = {
+  url: { value: 'URL', help: 'The server at this address' },
+  header: { value: "'K: V'", short: 'H', multiple: true, help: 'Send this HTTP header; may be repeated' },
+  config: { value: 'FILE', help: 'A server in the configuration file of Claude, Cline, VS Code or OpenClaw' },
+  server: { value: 'NAME', help: 'Which server of --config, if it has several' },
+} as const;
+
+export const TARGET_HELP =
+  "TARGET is one of:\n  -- COMMAND [ARG...]\n  --url URL [--header 'K: V']\n  --config FILE [--server NAME]";
+
+type TargetFlags = FlagValues<typeof TARGET_FLAGS>;
+
+/** `rest` is the words after `--`. Nothing is started or contacted. */
+export async function parseTarget(flags: TargetFlags, rest: string[]): Promise<Target> {
+  const target = await namedTarget(flags, rest);
+  if (!('url' in target)) {
+    if (flags.header) throw new CommandError('--header is for a server with a URL, and this one is a command');
+    return target;
+  }
+  const [{ checkedAddress }, { storedAuth }] = await Promise.all([
+    import('../transport/client/http-endpoint.ts'),
+    import('./stored-auth.ts'),
+  ]);
+  const headers = { ...target.headers, ...Object.fromEntries((flags.header ?? []).map(parseHeader)) };
+  try {
+    return { ...checkedAddress({ url: target.url, headers }), auth: storedAuth() };
+  } catch (error) {
+    throw new CommandError(messageOf(error));
+  }
+}
+
+async function namedTarget({ url, config, server }: TargetFlags, [command, ...args]: string[]): Promise<Target> {
+  if (server !== undefined && config === undefined) throw new CommandError('--server needs --config FILE');
+  if ([command, url, config].filter((way) => way !== undefined).length > 1) {
+    throw new CommandError(`Name the server in one way only. ${TARGET_HELP}`);
+  }
+  if (command) return { command, args, env: childEnvironment() };
+  if (url !== undefined) return { url };
+  if (config !== undefined) return (await import('./client/config-file.ts')).configuredTarget(config, server);
+  throw new CommandError(`Name the server. ${TARGET_HELP}`);
+}
+
+function parseHeader(line: string): [name: string, value: string] {
+  const colon = line.indexOf(':');
+  if (colon < 1) throw new CommandError("--header takes a name, a colon and a value, as in --header 'X-Api-Key: 123'");
+  return [line.slice(0, colon).trim(), line.slice(colon + 1).trim()];
+}

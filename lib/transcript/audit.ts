@@ -1,0 +1,32 @@
+import { messageOf } from '../jsonrpc/errors.ts';
+import type { Tap } from '../server/registry.ts';
+import { Redactor } from './redact.ts';
+import { TranscriptWriter } from './writer.ts';
+
+/**
+ * A tap, for `server.tap`, that appends every message to a transcript that only its owner can read.
+ * A request that cannot be logged is refused. Throws where the file cannot be opened or written.
+ */
+export function auditLog(path: string): Tap {
+  const redactor = new Redactor();
+  redactor.learn(process.env);
+  const writer = new TranscriptWriter(path, 'a+', { source: 'audit' }, redactor);
+  writer.start();
+  // With the process id, since several servers may share a log.
+  const names = new WeakMap<object, string>();
+  let connections = 0;
+  let failing = false;
+
+  return ({ from, text, connection, caller }) => {
+    const name = names.get(connection) ?? `${process.pid}.${++connections}`;
+    names.set(connection, name);
+    try {
+      writer.write({ connection: name, caller: caller?.id, from }, text);
+      failing = false;
+    } catch (error) {
+      if (!failing) console.error(`Requests are refused until ${path} can be written: ${messageOf(error)}`);
+      failing = true;
+      throw new Error('The request was not run, since the audit log cannot be written. Tell whoever runs the server');
+    }
+  };
+}

@@ -1,0 +1,32 @@
+import { createReadStream } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { messageOf } from '../jsonrpc/errors.ts';
+import type { Header, Item } from './format.ts';
+import { parseTranscript, TranscriptError } from './read.ts';
+
+export function pathOf(file: string | URL): string {
+  return typeof file === 'string' ? file : fileURLToPath(file);
+}
+
+/** The headers and entries of a transcript file, read as they are asked for. `warn` hears of lines cut short. */
+export function readTranscript(file: string | URL, warn?: (warning: string) => void): AsyncGenerator<Item> {
+  return parseTranscript(chunksOf(pathOf(file)), pathOf(file), warn);
+}
+
+export async function readHeader(file: string | URL): Promise<Header> {
+  const items = readTranscript(file);
+  const { value } = await items.next();
+  await items.return(undefined);
+  return value;
+}
+
+export async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
+  try {
+    yield* createReadStream(path);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ENOENT') throw new TranscriptError(`There is no file ${path}. Make one with plainwire record`);
+    if (code === 'EISDIR') throw new TranscriptError(`${path} is a folder. Name a transcript in it`);
+    throw new TranscriptError(`${path} cannot be read: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,58 @@
+// The lines of a transcript. docs/transcripts.md describes them for people.
+import { isObject, type JsonObject } from '../jsonrpc/json.ts';
+
+export const FORMAT_VERSION = 1;
+
+export type Side = 'client' | 'server';
+
+/** The first line. It comes again wherever a later run was appended. */
+export interface Header {
+  transcript: typeof FORMAT_VERSION;
+  source?: 'recorded' | 'audit' | 'written';
+  /** What the client spoke. */
+  transport?: 'stdio' | 'http';
+  client?: { name: string; version: string };
+  about?: string;
+  /** Differences that a replay passes over. */
+  ignore?: string[];
+  /** What a runtime or a transport must have for the transcript to apply, for a test that chooses among files. */
+  needs?: string[];
+}
+
+/** The head of the HTTP request or response that an entry came in. */
+export interface HttpDetails {
+  method?: string;
+  url?: string;
+  status?: number;
+  headers?: Record<string, string>;
+}
+
+/** Something that one side did. It has one of `message`, `text` and `event`, or else `http` alone. */
+export interface Entry {
+  /** ISO 8601. */
+  time?: string;
+  /** Tells apart the processes, HTTP sessions and sessionless HTTP exchanges of a file that has several. */
+  connection?: string | number;
+  caller?: string;
+  from: Side;
+  /** A message or a batch, or any other JSON that was sent as one. */
+  message?: unknown;
+  /** What was sent, where it is not JSON. With an `event`, its reason. */
+  text?: string;
+  /** The side hung up, or sent something that could not be kept: too long, or not UTF-8. */
+  event?: 'close' | 'unreadable';
+  http?: HttpDetails;
+}
+
+/** A header or an entry, with the number of its line. */
+export type Item = (Header | Entry) & { line: number };
+
+export function isHeader<T extends Header | Entry>(item: T): item is T & Header {
+  return 'transcript' in item;
+}
+
+/** The messages of an entry: one, those of a batch, or none. */
+export function messagesOf({ message }: Pick<Entry, 'message'>): JsonObject[] {
+  if (isObject(message)) return [message];
+  return Array.isArray(message) ? message.filter(isObject) : [];
+}

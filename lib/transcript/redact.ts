@@ -1,0 +1,167 @@
+// Replaces secrets with placeholders, which are numbered in order of appearance and so say nothing of the value.
+import { isObject, type JsonObject } from '../jsonrpc/json.ts';
+import { embed, embeddedJson, mapMembers } from './values.ts';
+
+/** Its group is the variable that fills it. `:number` marks a secret that was not a string. */
+export const PLACEHOLDER = /\{\{(PLAINWIRE_SECRET_\w+)(?::number)?\}\}/g;
+
+/** A name, in upper snake case, whose value is a secret. */
+const SECRET_NAME =
+  /(PASSWORDS?|PASSWD|PASSPHRASE|(^|_)PASS|_PWD|SECRETS?|TOKEN|CREDENTIALS?|AUTHORIZATION|(^|_)AUTH|COOKIES?|JWT|SESSION_ID|(API|ACCESS|PRIVATE|SECRET|SIGNING|ENCRYPTION|SUBSCRIPTION)_?KEYS?)(_\d+)?$/;
+const HARMLESS_NAME = /(PROGRESS|PAGE|PAGINATION|NEXT|CONTINUATION|SYNC)_?TOKEN$/;
+/** Names that are secrets only in a URL's query. */
+const SECRET_PARAMETER = /^(KEY|CODE|SIG|(.*_)?SIGNATURE)$/;
+/** Objects whose keys are names that someone chose, and whose members are structure. */
+const NAME_TABLES = new Set(['properties', '$defs', 'definitions', 'inputRequests', 'inputResponses']);
+/** Fields that the protocol needs as they are. */
+const PROTOCOL_FIELDS = new Set(['progressToken', 'cursor', 'nextCursor', 'requestState', 'protocolVersion']);
+
+/** Credentials that their shape gives away. The group, if any, is the text before the secret. */
+const SHAPES: [name: string, pattern: RegExp][] = [
+  ['PRIVATE_KEY', /()-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)/g],
+  ['PASSWORD', /(:\/\/[^\s/:@]{0,256}:)[^\s/@]{1,256}(?=@)/g],
+  ['TOKEN', /(\bBearer )(?=[a-z]*[^a-z\s])[\w.~+/-]{12,}=*|(?<=authorization: Basic )[\w+/]+=*/gi],
+  ['TOKEN', /()(?<![\w-])(?:eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|A[KS]IA[A-Z\d]{16}\b|AIza[\w-]{35})/g],
+  ['TOKEN', /()(?<![\w-])(?:sk-|[sr]k_live_|gh[opsur]_|github_pat_|glpat-|xox[abps]-)[\w-]{20,}/g],
+];
+/** `name=`, `name: ` or `"name": ` in running text, and the value that follows one. */
+const LABEL = /([?&#]?)(?<![\w-])([\w-]{3,64})(=|\\?["']?: ?(?=\\?["'])|: )(\\?["'])?/g;
+const BARE_VALUE = /(?:(?:Bearer|Basic) )?[^\s&"'\\<>]+/y;
+const QUOTED_VALUE = { '"': /(?:[^"\\\n]|\\[^"]|\\"(?![,}\s]|$))+/y, "'": /[^'\n]+/y };
+/** Text with none of these holds no secret by name or by shape. Most messages have none, and need no closer look. */
+const HINT =
+  /pass|pwd|secret|(?<!progress)token|credential|auth|cookie|jwt|session|key|bearer|[?&#](?:code|sig)|signature|:\/\/[^\s/@"]{1,512}@|eyJ|A[KS]IA|AIza|sk-|k_live_|gh[opsur]_|_pat_|glpat|xox|\\u00[2-7]|\\\//i;
+
+/** A secret that has been seen is replaced wherever it comes again, unless it is so short that it may be chance. */
+const MIN_TRACKED_LENGTH = 6;
+const MAX_TRACKED_LENGTH = 8192;
+const MAX_TRACKED = 256;
+const MAX_NAMES = 1000;
+
+export class Redactor {
+  /** By value, the least recently named first. */
+  readonly #known = new Map<string, { placeholder: string; trace: string | undefined }>();
+  readonly #counts = new Map<string, number>();
+
+  /** Takes note of the values, such as an environment's, whose names say that they are secrets. */
+  learn(values: Record<string, string | undefined>): void {
+    for (const [key, value] of Object.entries(values)) if (value && secretName(key)) this.value(value, key);
+  }
+
+  /** Says that `placeholder` is taken, and stands for `secret`. */
+  assign(secret: string, placeholder: string): void {
+    this.#known.delete(secret);
+    if (secret.length > MAX_TRACKED_LENGTH) return;
+    // The part of it that is the same however often JSON has escaped it.
+    const trace = secret.split(/[^ -~]|["\\/]/).reduce((best, part) => (part.length > best.length ? part : best));
+    this.#known.set(secret, { placeholder, trace: secret.length < MIN_TRACKED_LENGTH ? undefined : trace });
+    if (this.#known.size > MAX_TRACKED) this.#known.delete(this.#known.keys().next().value as string);
+  }
+
+  /** Whether the text of a message needs to go through `message`. */
+  suspects(text: string): boolean {
+    if (HINT.test(text)) return true;
+    for (const { trace } of this.#known.values()) if (trace !== undefined && text.includes(trace)) return true;
+    return false;
+  }
+
+  /** A message or a batch without its secrets; the same object where it has none. */
+  message(message: unknown): unknown {
+    if (Array.isArray(message)) return mapMembers(message, (item) => this.message(item));
+    if (!isObject(message)) return this.value(message);
+    // What was called must show, even to a caller who first sends its name as a password.
+    const redacted = this.value({ ...message, jsonrpc: 0, id: 0, method: 0 }) as JsonObject;
+    const { params } = message;
+    if (isObject(params) && redacted.params !== params && 'name' in params) {
+      (redacted.params as JsonObject).name = params.name;
+    }
+    return mapMembers(message, (member, key) => (/^(jsonrpc|id|method)$/.test(key) ? member : redacted[key]));
+  }
+
+  /** Any JSON without its secrets. `key` is its name, and `within` that of a secret that it is part of. */
+  value(value: unknown, key = '', within?: string): unknown {
+    if (PROTOCOL_FIELDS.has(key) && typeof value !== 'object') return value;
+    const name = secretName(key) ?? within;
+    if (typeof value === 'string') return name && value ? this.#hide(value, name) : this.#string(value);
+    if (typeof value === 'number' || typeof value === 'bigint') {
+      return name ? this.#hide(`${value}`, name).replace('}}', ':number}}') : value;
+    }
+    if (Array.isArray(value)) return mapMembers(value, (item) => this.value(item, '', name));
+    if (!isObject(value)) return value;
+    const label = value.name ?? value.key;
+    return mapMembers(value, (member, inner) => {
+      if (NAME_TABLES.has(key) && isObject(member)) return this.value(member, '', name);
+      return this.value(member, inner === 'value' && typeof label === 'string' ? label : inner, name);
+    });
+  }
+
+  /** Running text without its secrets. */
+  text(text: string): string {
+    if (!this.suspects(text)) return text;
+    let result = text;
+    for (const [name, pattern] of SHAPES) {
+      result = result.replace(pattern, (all, lead = '') => lead + this.#hide(all.slice(lead.length), name));
+    }
+    result = this.#labelled(result);
+    const tracked = [...this.#known].filter(([secret, { trace }]) => trace !== undefined && result.includes(secret));
+    for (const [secret, { placeholder }] of tracked.sort(([a], [b]) => b.length - a.length)) {
+      const parts = result.split(/(\{\{PLAINWIRE_SECRET_[\w:]+\}\})/);
+      result = parts.map((part, index) => (index % 2 ? part : part.replaceAll(secret, placeholder))).join('');
+    }
+    return result;
+  }
+
+  #string(text: string): string {
+    if (!this.suspects(text)) return text;
+    const inner = embeddedJson(text);
+    if (!inner) return this.text(text);
+    const redacted = this.value(inner);
+    return redacted === inner ? text : embed(redacted, text);
+  }
+
+  #labelled(text: string): string {
+    let result = '';
+    let copied = 0;
+    for (const { 0: label, 1: inQuery, 2: key = '', 3: sign, 4: quote, index } of text.matchAll(LABEL)) {
+      const name = secretName(key, inQuery !== '' && sign === '=');
+      if (!name || index < copied) continue;
+      const pattern = quote ? QUOTED_VALUE[quote.at(-1) as '"'] : BARE_VALUE;
+      pattern.lastIndex = index + label.length;
+      const secret = pattern.exec(text)?.[0];
+      // After a colon, a plain word is more likely prose ("Invalid token: expired") than a secret.
+      if (!secret || (sign === ': ' && !quote && !name.includes('PASS') && /^[A-Z]?[a-z]{0,15}\W?$/.test(secret)))
+        continue;
+      result += text.slice(copied, index + label.length) + this.#hide(secret, name);
+      copied = index + label.length + secret.length;
+    }
+    return result + text.slice(copied);
+  }
+
+  #hide(value: string, name: string): string {
+    const scheme = /^(Bearer|Basic) (?=.)/i.exec(value)?.[0] ?? '';
+    const secret = value.slice(scheme.length);
+    if (/^\{\{PLAINWIRE_SECRET_[\w:]+\}\}\W?$/.test(secret)) return value;
+    const placeholder = this.#known.get(secret)?.placeholder ?? this.#draw(name);
+    this.assign(secret, placeholder);
+    return scheme + placeholder;
+  }
+
+  #draw(wanted: string): string {
+    const name = this.#counts.has(wanted) || this.#counts.size < MAX_NAMES ? wanted : 'OTHER';
+    const count = (this.#counts.get(name) ?? 0) + 1;
+    this.#counts.set(name, count);
+    return `{{PLAINWIRE_SECRET_${name}${count > 1 ? `_${count}` : ''}}}`;
+  }
+}
+
+/** The name for the placeholder, where `key` names a secret. */
+function secretName(key: string, inQuery = false): string | undefined {
+  if (!inQuery && !HINT.test(key)) return undefined;
+  const name = key
+    .slice(-64)
+    .replace(/([a-z\d])([A-Z])/g, '$1_$2')
+    .replace(/[^a-z\d]+/gi, '_')
+    .toUpperCase();
+  const isSecret = (SECRET_NAME.test(name) && !HARMLESS_NAME.test(name)) || (inQuery && SECRET_PARAMETER.test(name));
+  return isSecret ? name.replace(/_\d+$/, '') : undefined;
+}

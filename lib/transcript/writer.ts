@@ -1,0 +1,78 @@
+import { closeSync, fchmodSync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
+import { parseExact, stringifyExact } from '../jsonrpc/json.ts';
+import { type Entry, FORMAT_VERSION, type Header } from './format.ts';
+import type { Redactor } from './redact.ts';
+
+const OWNER_ONLY = 0o600;
+const LINE_FEED = 10;
+
+/** Writes each entry to the file before it returns, so that a crash loses nothing that came before it. */
+export class TranscriptWriter {
+  readonly #descriptor: number;
+  readonly #header: string;
+  readonly #redactor: Redactor | undefined;
+  /** What goes before the next entry: a header at the start, and again after a line that was left unfinished. */
+  #lead: string;
+  #clock = { ms: 0, time: '' };
+
+  /** `flags` is `wx` for a new file, `w` to replace one and `a+` to append. Throws what `open` does. */
+  constructor(path: string, flags: 'wx' | 'w' | 'a+', header: Omit<Header, 'transcript'>, redactor?: Redactor) {
+    this.#descriptor = openSync(path, flags, OWNER_ONLY);
+    this.#header = `${JSON.stringify({ transcript: FORMAT_VERSION, ...header })}\n`;
+    this.#redactor = redactor;
+    const stats = fstatSync(this.#descriptor);
+    if (stats.isFile() && stats.mode & 0o077) fchmodSync(this.#descriptor, OWNER_ONLY);
+    const last = Buffer.of(LINE_FEED);
+    if (stats.isFile() && stats.size > 0) readSync(this.#descriptor, last, 0, 1, stats.size - 1);
+    this.#lead = last[0] === LINE_FEED ? this.#header : `\n${this.#header}`;
+  }
+
+  /** Writes the header now, so that a file that cannot be written fails early. */
+  start(): void {
+    this.#append('');
+  }
+
+  /** Adds an entry. `sent` is the text that was on the wire, if any. Throws where the file cannot take it. */
+  write(entry: Omit<Entry, 'time' | 'message'>, sent?: string): void {
+    const ms = Date.now();
+    if (ms !== this.#clock.ms) this.#clock = { ms, time: new Date(ms).toISOString() };
+    const { http, ...rest } = entry;
+    const head = JSON.stringify({ time: this.#clock.time, ...rest }).slice(0, -1);
+    // First, so that a token in a header is known when the body repeats it.
+    const tail = http ? `,"http":${JSON.stringify(this.#redactor?.value(http) ?? http)}` : '';
+    this.#append(`${head}${sent === undefined ? '' : this.#content(sent)}${tail}}\n`);
+  }
+
+  close(): void {
+    closeSync(this.#descriptor);
+  }
+
+  /** A message keeps its own spelling, and so its digits, unless it holds a secret. */
+  #content(sent: string): string {
+    let message: unknown;
+    try {
+      message = parseExact(sent);
+    } catch {
+      return `,"text":${JSON.stringify(this.#redactor?.text(sent) ?? sent)}`;
+    }
+    const redacted = this.#redactor?.suspects(sent) ? this.#redactor.message(message) : message;
+    return `,"message":${redacted === message ? oneLine(sent) : stringifyExact(redacted)}`;
+  }
+
+  #append(line: string): void {
+    const bytes = Buffer.from(this.#lead + line);
+    let written = 0;
+    try {
+      while (written < bytes.length) written += writeSync(this.#descriptor, bytes, written);
+      this.#lead = '';
+    } catch (error) {
+      if (written > 0) this.#lead = `\n${this.#header}`;
+      throw error;
+    }
+  }
+}
+
+/** In JSON a line break can only be white space. */
+export function oneLine(json: string): string {
+  return json.replace(/[\r\n]\s*/g, '');
+}

@@ -79,7 +79,7 @@ export class Served {
     const { cpuMs, peakMiB } = await this.child.usage();
     this.#wire.rest();
     const rate = latencies.length / ((cpuMs - before.cpuMs) / 1000);
-    return { rate, peakMiB, p50: median(latencies), p99: percentile(latencies, 0.99) };
+    return { count: latencies.length, rate, peakMiB, p50: median(latencies), p99: percentile(latencies, 0.99) };
   }
 
   stop() {
@@ -135,13 +135,12 @@ export class Served {
   }
 }
 
-/** Large libraries take longer to be compiled, so each server gets rounds until it stops gaining speed. */
+/** V8 optimises code by how often it has run, so a slow server gets longer. Calls that take many ms need no more. */
 async function warmUp(served: Served, load: Load) {
-  let previous = 0;
-  for (let round = 0; round < 8; round++) {
-    const { rate } = await served.load(load);
-    if (rate < previous * 1.03) return;
-    previous = rate;
+  for (let round = 0, calls = 0; round < 10 && calls < 20_000; round++) {
+    const { count, rate } = await served.load(load);
+    if (round > 0 && rate < 200) return;
+    calls += count;
   }
 }
 

@@ -1,7 +1,7 @@
 // Builds dist/: the library in shared chunks, the programs that are single files, and the declarations.
 // The output is unminified, keeps its doc comments, and is the same byte for byte wherever it is built.
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { posix as path } from 'node:path';
 import { promisify } from 'node:util';
@@ -14,6 +14,7 @@ const present = (entries: Record<string, string>) => Object.entries(entries).fil
 const subpaths = Object.fromEntries(
   Object.values(manifest.exports)
     .filter((target) => typeof target === 'object')
+    .flatMap((target) => ('browser' in target ? [target, target.browser] : [target]))
     .map((target) => [
       path.parse(target.default).name,
       target.types.replace(/^\.\/dist\/types\/(.+)\.d\.ts$/, 'lib/$1.ts'),
@@ -36,13 +37,17 @@ const singleFiles = {
 
 const NETWORK_MODULE = /^(node:)?(dgram|dns|http|http2|https|net|tls)\b/;
 
-function bundle(input: InputOptions, output: OutputOptions) {
-  return build({
+async function bundle(input: InputOptions, output: OutputOptions) {
+  const { output: files } = await build({
     platform: 'node',
     optimization: { inlineConst: false },
     ...input,
     output: { dir: 'dist', minifyInternalExports: false, hoistTransitiveImports: false, ...output },
   });
+  for (const file of files) {
+    if (file.type === 'chunk' && file.code.startsWith('#!')) chmodSync(`dist/${file.fileName}`, 0o755);
+  }
+  return files;
 }
 
 // Node pays for each file that it loads, so all that a stdio server needs goes into two chunks.
@@ -62,8 +67,8 @@ const buildLibrary = () =>
   );
 
 async function buildSingleFile([name, source]: [string, string]) {
-  const { output } = await bundle({ input: source }, { entryFileNames: name, codeSplitting: false });
-  const network = [...output[0].imports, ...output[0].dynamicImports].find((id) => NETWORK_MODULE.test(id));
+  const [file] = await bundle({ input: source }, { entryFileNames: name, codeSplitting: false });
+  const network = [...file.imports, ...file.dynamicImports].find((id) => NETWORK_MODULE.test(id));
   if (network) throw new Error(`${name} promises to hold no network code, but ${source} leads to ${network}`);
 }
 
@@ -83,14 +88,14 @@ const INFERENCE_PACKAGES: Record<string, string> = {
  * Their ninety small files become namespaces of one file, which takes a third of the disk space.
  */
 function inferenceDeclarations() {
-  const namespaces = new Map<string, string>();
+  const files: string[] = [];
+  const namespaces: string[] = [];
 
   function include(specifier: string, importer: string) {
     const base = INFERENCE_PACKAGES[specifier] ?? path.join(path.dirname(importer), specifier);
     const file = existsSync(`${base}.d.ts`) ? `${base}.d.ts` : `${base}/index.d.ts`;
-    const name = file.replace(/^node_modules\/|lib\/(types\/)?|\.d\.ts$/g, '').replace(/\W/g, '_');
-    if (namespaces.has(name)) return name;
-    namespaces.set(name, '');
+    if (files.includes(file)) return `_${files.indexOf(file)}`;
+    const name = `_${files.push(file) - 1}`;
     const aliases = new Map<string, string>();
     const body = readFileSync(file, 'utf8')
       .replace(/^export \* as (\w+) from "(.+)";/gm, 'export import $1 = "$2";')
@@ -99,9 +104,10 @@ function inferenceDeclarations() {
         for (const imported of list.match(/[\w$]+/g) ?? []) aliases.set(imported, include(from, file));
         return verb === 'export' ? `export {${list}};\n` : '';
       })
-      .replace(/^(export )?declare /gm, '$1');
+      .replace(/^(export )?declare /gm, '$1')
+      .replace(/\n +/g, ' ');
     const imports = [...aliases].map(([imported, from]) => `import ${imported} = ${from}.${imported};\n`);
-    namespaces.set(name, `declare namespace ${name} {\n${imports.join('')}${body}}\n`);
+    namespaces.push(`declare namespace ${name} {\n${imports.join('')}${body}}\n`);
     return name;
   }
 
@@ -110,7 +116,7 @@ function inferenceDeclarations() {
     (name) => `/*! ${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}*/\n`,
   );
   const exported = ['FromSchema', 'JSONSchema'].map((name) => `export import ${name} = ${root}.${name};\n`);
-  return [...licences, ...namespaces.values(), ...exported, 'export {};\n'].join('');
+  return [...licences, ...namespaces, ...exported, 'export {};\n'].join('');
 }
 
 /** Ships only the declaration files that the public subpaths lead to. */

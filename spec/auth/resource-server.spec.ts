@@ -226,6 +226,13 @@ describe('a token', () => {
     for (const key of issuer.keys) assert.equal(await status(signJwt(claims, key, { alg: 'RS256' })), 401, key.kid);
   });
 
+  it('is not taken for a known one that ends in the same way', async (test) => {
+    const { token, status } = protectedServer(test);
+    const [head, body, signature] = token().split('.');
+    assert.equal(await status(`${head}.${body}.${signature}`), 200);
+    assert.equal(await status(`${encode({ alg: 'ES256' })}.${body}.${signature}`), 401);
+  });
+
   it('is admitted without waiting once it is known, until it expires', async (test) => {
     const { auth, token, status, wait } = protectedServer(test);
     const sent = token({ exp: 1_800_000_010 });

@@ -7,13 +7,16 @@ const MAX_REMEMBERED = 10_000;
 const REMEMBER_MS = 60_000;
 const MAX_TOKEN_LENGTH = 16_384;
 
+/** Hashing a long token for each request would be slow, and its end, which is its signature, tells it from others. */
+const keyOf = (header: string) => header.slice(-128);
+
 export type Outcome = Caller | Exclude<Verdict, Verified>;
 
 /** Turns tokens into callers, and remembers the good ones so that a later request costs one look-up. */
 export class Callers {
   readonly #verify: (token: string) => Promise<Verdict>;
   readonly #implies: Map<string, string[]>;
-  readonly #known = new Recent<{ caller: Caller; until: number }>(MAX_REMEMBERED);
+  readonly #known = new Recent<{ header: string; caller: Caller; until: number }>(MAX_REMEMBERED);
 
   constructor(verify: (token: string) => Promise<Verdict>, implies: Record<string, string[]>) {
     this.#verify = verify;
@@ -21,8 +24,8 @@ export class Callers {
   }
 
   remembered(header: string, now: number): Caller | undefined {
-    const known = this.#known.get(header);
-    return known && now < known.until ? known.caller : undefined;
+    const known = this.#known.get(keyOf(header));
+    return known?.header === header && now < known.until ? known.caller : undefined;
   }
 
   async verify(token: string): Promise<Outcome> {
@@ -34,7 +37,8 @@ export class Callers {
     if (expiresAt !== undefined && expiresAt <= now) return { invalid: 'The token has expired' };
     // Requests share it, so no handler may widen it.
     const caller = Object.freeze({ id, scopes: Object.freeze(this.#expand(verdict.scopes)), claims, expiresAt });
-    if (expiresAt) this.#known.set(`Bearer ${token}`, { caller, until: Math.min(expiresAt, now + REMEMBER_MS) });
+    const header = `Bearer ${token}`;
+    if (expiresAt) this.#known.set(keyOf(header), { header, caller, until: Math.min(expiresAt, now + REMEMBER_MS) });
     return caller;
   }
 

@@ -11,8 +11,8 @@ import { Asking } from './questions.ts';
 
 /** How long the client has to answer, which may take a person. */
 const ANSWER_TIMEOUT_MS = 60 * 60_000;
-/** A legacy request is held open for its rounds, so a handler that never stops asking must be stopped. */
-const MAX_ROUNDS = 32;
+/** A legacy request or a task is held open for its rounds, so a handler that never stops asking is stopped. */
+export const MAX_ROUNDS = 32;
 
 type Enter<Result> = (context: RequestContext) => Awaitable<Result | Asking>;
 

@@ -16,6 +16,8 @@ export interface Caller {
   id: string;
   scopes: readonly string[];
   claims?: JsonObject;
+  /** When the credential runs out, in milliseconds since 1970. Streams of change notices end then. */
+  expiresAt?: number;
 }
 
 export interface ClientDetails {

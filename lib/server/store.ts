@@ -1,3 +1,5 @@
+import { parseExact } from '../jsonrpc/json.ts';
+
 /** Where state that outlives a request is kept. Values are text, and each one expires. */
 export interface Store {
   get(key: string): Promise<string | undefined>;
@@ -15,6 +17,14 @@ export interface Store {
 }
 
 export type Change = (value: string | undefined) => string | undefined | Promise<string | undefined>;
+
+/** Reads a stored record of JSON, which names the version of its format. */
+export function parseRecord<R extends { version: 1 }>(text: string | undefined): R | undefined {
+  if (text === undefined) return undefined;
+  const record = parseExact(text, Infinity) as R;
+  if (record.version !== 1) throw new Error('A newer plainwire stored this record. Upgrade this replica');
+  return record;
+}
 
 export interface MemoryStoreLimits {
   /** Default 100,000. */

@@ -1,0 +1,181 @@
+import type { Awaitable } from '../jsonrpc/awaitable.ts';
+import { INTERNAL_ERROR } from '../jsonrpc/errors.ts';
+import { isObject, type JsonObject } from '../jsonrpc/json.ts';
+import { invalidParams, missingCapability, Refusal, UNAVAILABLE } from '../protocol/errors.ts';
+import { hasEnded, TASKS_EXTENSION, type Task } from '../protocol/tasks.ts';
+import type { ClientCapabilities } from '../protocol/types.ts';
+import { converse } from '../server/asking.ts';
+import type { Context, RequestContext } from '../server/context.ts';
+import { backgroundTimer, requireGlobals } from '../server/globals.ts';
+import { Asking } from '../server/questions.ts';
+import type { ExtensionMethod, Server } from '../server/server.ts';
+import type { Store } from '../server/store.ts';
+import type { EnterTool, TaskRunner, ToolEntry } from '../server/tools.ts';
+import { type TaskRecord, TaskRecords } from './records.ts';
+import { TaskRun } from './run.ts';
+
+export interface TaskOptions {
+  /** How long a task lasts, from its creation. One that is still running then is aborted. Default 1 hour. */
+  ttlMs?: number;
+  /** How often clients are told to poll. Default 1 second. */
+  pollIntervalMs?: number;
+  /** Tasks that this process runs at once. More are refused. Default 1,000. */
+  maxRunning?: number;
+  /** A task fails when its process has given no sign of life for this long. Default 15 seconds. */
+  leaseMs?: number;
+}
+
+const CHANNEL = 'tasks';
+
+export class Tasks implements TaskRunner {
+  readonly #options: Required<TaskOptions>;
+  readonly #running = new Map<string, TaskRun>();
+  #server: Server | undefined;
+  /** Names this process in the records of its tasks. */
+  #id: string | undefined;
+  #heartbeat: ReturnType<typeof setTimeout> | undefined;
+
+  constructor({ ttlMs = 3_600_000, pollIntervalMs = 1000, maxRunning = 1000, leaseMs = 15_000 }: TaskOptions) {
+    this.#options = { ttlMs, pollIntervalMs, maxRunning, leaseMs };
+  }
+
+  attach(server: Server): void {
+    if (this.#server) throw new Error('Each server needs a tasks() of its own');
+    this.#server = server;
+    const method = (handle: (record: TaskRecord, params: JsonObject) => Promise<object>): ExtensionMethod => ({
+      era: 'modern',
+      named: 'taskId',
+      handle: async (params, context) => handle(await this.#find(params, context), params),
+    });
+    server.extension(
+      TASKS_EXTENSION,
+      {},
+      {
+        'tasks/get': method((record) => this.#get(record)),
+        'tasks/update': method((record, params) => this.#update(record, params)),
+        'tasks/cancel': method((record) => this.#cancel(record)),
+      },
+    );
+  }
+
+  start(tool: ToolEntry, enter: EnterTool, context: RequestContext): Awaitable<object> | undefined {
+    const { revision, capabilities } = context.terms;
+    if (revision.era === 'modern' && hasExtension(capabilities))
+      return converse(context, () => this.#begin(enter, context));
+    if (tool.taskSupport === 'required') throw needsExtension();
+    return undefined;
+  }
+
+  get #store(): Store {
+    return (this.#server as Server).store;
+  }
+
+  get #records(): TaskRecords {
+    return new TaskRecords(this.#store);
+  }
+
+  /** Questions that the handler returns at once are asked before there is a task, as the extension advises. */
+  async #begin(enter: EnterTool, context: RequestContext): Promise<object | Asking> {
+    requireGlobals('A task', 'crypto', 'setTimeout', 'AbortController');
+    const { maxRunning } = this.#options;
+    if (this.#running.size >= maxRunning) {
+      throw new Refusal(503, UNAVAILABLE, `The server is running ${maxRunning} tasks (maxRunning). Try again later`);
+    }
+    const record = this.#newRecord(context);
+    const { taskId } = record.task;
+    const run = new TaskRun(record, this.#records, context, () => this.#running.delete(taskId));
+    const starting = Promise.all([this.#renewLease(), this.#records.create(record)]);
+    this.#running.set(taskId, run);
+    try {
+      await starting;
+      if (context.call.ended) throw new Error('The request was cancelled before its task began');
+      const first = enter(run.context);
+      if (first instanceof Asking) {
+        this.#running.delete(taskId);
+        await this.#records.delete(taskId);
+        return first;
+      }
+      run.follow(first, enter);
+    } catch (error) {
+      this.#running.delete(taskId);
+      throw error;
+    }
+    this.#beat();
+    return { resultType: 'task', ...record.task };
+  }
+
+  #newRecord({ caller }: Context): TaskRecord {
+    if (this.#id === undefined) {
+      this.#id = crypto.randomUUID();
+      // Where this fails, the heartbeat still finds each change, only later.
+      this.#store.subscribe(CHANNEL, (taskId) => this.#running.get(taskId)?.sync()).catch(() => {});
+    }
+    const { ttlMs, pollIntervalMs } = this.#options;
+    const createdAt = new Date().toISOString();
+    const taskId = crypto.randomUUID();
+    const task: Task = { taskId, status: 'working', createdAt, lastUpdatedAt: createdAt, ttlMs, pollIntervalMs };
+    return { version: 1, owner: caller?.id, runner: this.#id, expires: Date.now() + ttlMs, task };
+  }
+
+  #renewLease(): Promise<void> {
+    return this.#store.set(`runner:${this.#id}`, '{"version":1}', this.#options.leaseMs);
+  }
+
+  #beat(): void {
+    this.#heartbeat ??= backgroundTimer(() => {
+      this.#heartbeat = undefined;
+      if (this.#running.size === 0) return;
+      this.#renewLease().catch(() => {});
+      for (const run of this.#running.values()) run.sync();
+      this.#beat();
+    }, this.#options.leaseMs / 5);
+  }
+
+  /** Another caller's task is as unknown as one that never was. */
+  async #find({ taskId }: JsonObject, { client, caller }: Context): Promise<TaskRecord> {
+    if (!hasExtension(client.capabilities)) throw needsExtension();
+    const record = typeof taskId === 'string' ? await this.#records.read(taskId) : undefined;
+    if (!record || record.owner !== caller?.id) throw invalidParams('There is no such task. It may have expired');
+    return record;
+  }
+
+  async #get(record: TaskRecord): Promise<Task> {
+    if (hasEnded(record.task) || record.runner === this.#id) return record.task;
+    if (await this.#store.get(`runner:${record.runner}`)) return record.task;
+    const error = { code: INTERNAL_ERROR, message: 'The server that was running this task has stopped' };
+    return ((await this.#records.end(record, { status: 'failed', error })) ?? record).task;
+  }
+
+  async #update(known: TaskRecord, { inputResponses }: JsonObject): Promise<object> {
+    if (!isObject(inputResponses)) throw invalidParams('tasks/update needs "inputResponses" as an object');
+    await this.#records.change(known, (record) => {
+      const { task } = record;
+      const open = Object.entries(task.inputRequests ?? {});
+      for (const [key] of open) {
+        if (Object.hasOwn(inputResponses, key)) record.answers = { ...record.answers, [key]: inputResponses[key] };
+      }
+      const left = open.filter(([key]) => !Object.hasOwn(inputResponses, key));
+      task.inputRequests = left.length > 0 ? Object.fromEntries(left) : undefined;
+      task.status = left.length > 0 ? 'input_required' : 'working';
+    });
+    return this.#tellRunner(known);
+  }
+
+  async #cancel(record: TaskRecord): Promise<object> {
+    await this.#records.end(record, { status: 'cancelled' });
+    return this.#tellRunner(record);
+  }
+
+  async #tellRunner({ task }: TaskRecord): Promise<object> {
+    await this.#store.publish(CHANNEL, task.taskId);
+    return {};
+  }
+}
+
+function hasExtension({ extensions }: ClientCapabilities): boolean {
+  return extensions?.[TASKS_EXTENSION] !== undefined;
+}
+
+function needsExtension(): Refusal {
+  return missingCapability({ extensions: { [TASKS_EXTENSION]: {} } });
+}

@@ -34,7 +34,7 @@ export interface Exchange extends HttpRequest {
   end(): void;
   /** Drops the connection in mid-response. */
   destroy(): void;
-  /** Sets the one listener for the end of the response, whoever ends it. If it has ended, calls it at once. */
+  /** Adds a listener for the end of the response, whoever ends it. If it has ended, calls it at once. */
   onClose(listener: () => void): void;
 }
 

@@ -22,7 +22,7 @@ class FetchExchange implements Exchange {
   #stream:
     | { controller: ReadableStreamDefaultController<Uint8Array>; encoder: InstanceType<typeof TextEncoder> }
     | undefined;
-  #onClose: (() => void) | undefined;
+  #closeListeners: (() => void)[] | undefined;
   #closed = false;
 
   constructor(request: Request, resolve: (response: Response) => void) {
@@ -86,7 +86,7 @@ class FetchExchange implements Exchange {
 
   onClose(listener: () => void): void {
     const { signal } = this.#request;
-    this.#onClose = listener;
+    this.#closeListeners = [...(this.#closeListeners ?? []), listener];
     if (this.#closed) listener();
     else if (signal.aborted) this.end();
     else signal.addEventListener('abort', () => this.end());
@@ -95,7 +95,7 @@ class FetchExchange implements Exchange {
   #close(): void {
     if (this.#closed) return;
     this.#closed = true;
-    this.#onClose?.();
+    for (const listener of this.#closeListeners ?? []) listener();
   }
 }
 

@@ -5,6 +5,7 @@ import { REFUSED, Refusal, UNAVAILABLE } from '../../protocol/errors.ts';
 import { SESSION_HEADER, VERSION_HEADER } from '../../protocol/headers.ts';
 import { findRevision, VERSIONS } from '../../protocol/revisions.ts';
 import type { Caller } from '../../server/context.ts';
+import { backgroundTimer } from '../../server/globals.ts';
 import type { Server } from '../../server/server.ts';
 import { type Authenticator, sharedToken } from './authenticator.ts';
 import { type BodyFault, type Exchange, type HttpAnswer, type HttpHeaders, pathOf, refusal } from './exchange.ts';
@@ -120,7 +121,7 @@ export class HttpRules {
         (session) => {
           if (!session) this.answer(exchange, refusal(404, 'Unknown session. Send initialize with no session id'));
           else if (method === 'POST') this.#post(exchange, session, caller, false);
-          else if (method === 'GET') this.#get(exchange, session);
+          else if (method === 'GET') this.#get(exchange, session, caller);
           else if (method === 'DELETE') this.#delete(exchange, session);
           else this.answer(exchange, refusal(405, 'Use POST, GET or DELETE', { allow: 'GET, POST, DELETE' }));
         },
@@ -147,11 +148,12 @@ export class HttpRules {
       this.#waiting.add(reply);
       // Only in the modern era does dropping the stream cancel the request.
       reply.wait(() => isModern && connection.close());
+      if (isModern) atExpiry(exchange, caller, () => connection.endSubscriptions());
       if (this.#stopping) connection.endSubscriptions();
     });
   }
 
-  #get(exchange: Exchange, session: Session): void {
+  #get(exchange: Exchange, session: Session, caller: Caller | undefined): void {
     if (this.#isFull() || this.#stopping) {
       const message = this.#stopping ? 'The server is shutting down' : this.#fullMessage();
       this.answer(exchange, refusal(503, message, { 'retry-after': '1' }));
@@ -160,6 +162,7 @@ export class HttpRules {
     const events = this.openEvents(exchange);
     const stream = this.sessions.attach(session, events, exchange.header('last-event-id'));
     this.#getStreams++;
+    atExpiry(exchange, caller, () => events.end());
     exchange.onClose(() => {
       this.#getStreams--;
       events.closed();
@@ -208,4 +211,11 @@ export class HttpRules {
     if (isPromise(value)) (value as PromiseLike<T>).then(next, failed);
     else next(value);
   }
+}
+
+/** A stream must not outlive the credential that opened it. */
+function atExpiry(exchange: Exchange, caller: Caller | undefined, end: () => void): void {
+  if (!caller?.expiresAt) return;
+  const timer = backgroundTimer(end, Math.min(caller.expiresAt - Date.now(), 2 ** 31 - 1));
+  exchange.onClose(() => clearTimeout(timer));
 }

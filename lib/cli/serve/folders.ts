@@ -8,7 +8,7 @@ export const FOLDER_SETTINGS = {
   'skills-tool': { help: 'Also offer the skills through a tool, for clients that ignore resources' },
   'bin-dir': { value: 'DIR', help: "Look here for atoms' programs before PATH (default: KEI_RUNTIME_BIN_DIR)" },
   'max-children': { value: 'N', help: "How many atoms' programs run at once (default 16)" },
-  'max-atom-output': { value: 'BYTES', help: 'The most that an atom may print (default 4 MiB)' },
+  'max-atom-output': { value: 'BYTES', help: 'The most that an atom may print (default 10 MiB)' },
   'no-watch': { help: 'Do not look for changes in the folders' },
 } as const satisfies Flags;
 

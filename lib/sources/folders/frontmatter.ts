@@ -13,6 +13,7 @@ const OPENING = /^\s*\n---[ \t]*\n|^---[ \t]*\n/;
 const CLOSING = /^---[ \t]*$/m;
 /** `key: value` on one line, unless the value opens a `|` or `>` block. */
 const ENTRY = /^( *(?:- +)?[\w-]+:)[ \t]+(?![|>][-+\d]*\s*$)(\S.*)$/;
+const IN_QUOTES = /^"(?:[^"\\]|\\["\\t])*"$/;
 const CURED_BY_QUOTES = /quote (?:it$|the)/;
 
 export interface Markdown {
@@ -55,9 +56,9 @@ function parseForgivingly(yaml: string, warn: (warning: string) => void): unknow
       if (repaired.length > 0) warn(`read as text, though YAML needs quotes there: ${repaired.join(', ')}`);
       return value;
     } catch (error) {
-      const mayRepair = error instanceof YamlError && CURED_BY_QUOTES.test(error.reason);
+      if (!(error instanceof YamlError) || repaired.length === MAX_REPAIRS) throw error;
       const lines = text.split('\n');
-      const key = mayRepair && repaired.length < MAX_REPAIRS && quoteValue(lines, error.line - 1);
+      const key = quoteValue(lines, lineToQuote(lines, error));
       if (!key) throw error;
       repaired.push(key);
       text = lines.join('\n');
@@ -65,14 +66,25 @@ function parseForgivingly(yaml: string, warn: (warning: string) => void): unknow
   }
 }
 
+/** The index of the line whose value was meant as text, or -1 where the fault is of another kind. */
+function lineToQuote(lines: string[], { line, reason }: YamlError): number {
+  const top = lines.slice(0, line).findLastIndex((text) => /^\S/.test(text));
+  // A hint is a usage line, whatever its brackets; a description is prose on all its lines.
+  if (lines[top]?.startsWith('argument-hint:')) return top;
+  if (!CURED_BY_QUOTES.test(reason)) return -1;
+  return lines[top]?.startsWith('description:') ? top : line - 1;
+}
+
 /** Puts the value on a line in quotes, with the lines that continue it. Gives its key, or nothing if it has none. */
 function quoteValue(lines: string[], at: number): string | undefined {
   const [, head, value] = ENTRY.exec(lines[at] ?? '') ?? [];
-  if (!head || !value) return undefined;
+  if (!head || !value || IN_QUOTES.test(value)) return undefined;
   const column = head.search(/\w/);
   const parts = [value.trimEnd()];
-  for (let next = at + 1; (lines[next]?.search(/\S/) ?? 0) > column; next++) {
-    parts.push((lines[next] as string).trim());
+  for (let next = at + 1; next < lines.length; next++) {
+    const line = lines[next] as string;
+    if (line.slice(0, column + 1).trim() !== '') break;
+    if (line.trim() !== '') parts.push(line.trim());
     lines[next] = '';
   }
   lines[at] = `${head} ${JSON.stringify(parts.join(' '))}`;

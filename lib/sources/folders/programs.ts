@@ -9,7 +9,7 @@ export interface ProgramOptions {
   env?: Record<string, string | undefined>;
   /** How many programs run at once; further calls wait their turn. Default 16. */
   maxChildren?: number;
-  /** The most that a program may print on stdout. Default 4 MiB. */
+  /** The most that a program may print on stdout. Default 10 MiB. */
   maxOutputBytes?: number;
 }
 
@@ -34,7 +34,7 @@ export class Programs {
   readonly #waiting = new Set<() => void>();
   #free: number;
 
-  constructor({ binDir, env, maxChildren = 16, maxOutputBytes = 4 * 1024 * 1024 }: ProgramOptions) {
+  constructor({ binDir, env, maxChildren = 16, maxOutputBytes = 10 * 1024 * 1024 }: ProgramOptions) {
     if (!(maxChildren >= 1)) throw new RangeError('At least one program must be allowed to run at once');
     this.#binDir = binDir;
     this.#env = env ?? childEnvironment();

@@ -22,7 +22,7 @@ function simplify(schema: JsonObject): JsonObject {
 
 /** Accepts whatever both do. Where they set the same keyword, the first one's stands. */
 function intersect(first: JsonObject, second: JsonObject): JsonObject {
-  const both = { ...first, ...second, ...first };
+  const both = { ...second, ...first };
   for (const keyword of ['properties', 'patternProperties']) {
     const [ours, theirs] = [first[keyword], second[keyword]];
     if (!isObject(ours) || !isObject(theirs)) continue;
@@ -78,20 +78,21 @@ export function publishedOutput(schema: JsonObject): JsonObject | undefined {
   const { anyOf, ...own } = simplify(schema);
   const isObjectSchema = (one: unknown) => isObject(one) && (one.type ?? (one.properties && 'object')) === 'object';
   if (!isObjectSchema(own) && !(anyOf && listOf(anyOf).every(isObjectSchema))) return undefined;
-  // A client checks the output itself, and a choice's properties need not hold for the other choices.
-  return asObjectSchema(allowDigits(anyOf ? { ...own, anyOf } : own));
+  // Clients hold the output to this schema, and one choice's properties need not fit the others: none are shown.
+  return asObjectSchema(allowDigits(own));
 }
 
 /** Lets a string of digits stand wherever an integer can be too large for a double. */
 function allowDigits(schema: JsonObject): JsonObject {
-  const copy = mapSubschemas(schema, allowDigits);
+  // Some clients enforce `format`, and would throw away an output that has passed here.
+  const { format, ...copy } = mapSubschemas(schema, allowDigits);
   for (const keyword of ['const', 'enum']) if (keyword in copy) copy[keyword] = withDigits(copy[keyword]);
-  const types = listOf(copy.type);
+  const types = listOf(copy.type ?? ['integer', 'string']);
   if (!types.includes('integer') && !types.includes('number')) return copy;
   const small = (bound: unknown) => typeof bound === 'number' && Math.abs(bound) <= Number.MAX_SAFE_INTEGER;
   if (small(copy.minimum ?? copy.exclusiveMinimum) && small(copy.maximum ?? copy.exclusiveMaximum)) return copy;
   if (copy.enum && !listOf(copy.enum).some((value) => typeof value === 'string')) return copy;
-  const { pattern, format, minLength, maxLength, ...rest } = copy;
+  const { pattern, minLength, maxLength, ...rest } = copy;
   return types.includes('string') ? rest : { ...rest, type: [...types, 'string'], pattern: DIGITS };
 }
 

@@ -1,0 +1,251 @@
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { addAtoms } from '../../../lib/sources/folders/index.ts';
+import { Programs } from '../../../lib/sources/folders/programs.ts';
+import { assertWarnings, atom, folder, hasEnded, serve, until, write } from './support.ts';
+
+describe('finding atoms', () => {
+  test('each is listed under a strict name, in order, with its id as the title', async (t) => {
+    const root = folder(t, {
+      'z/atoms/one.md': atom('a.b::add-item', '', '# Title\n\nFirst line\n  and second.\n\nNot this.'),
+      'atoms/two.md': atom('top::two', '', ''),
+      'z/atoms/notes.txt': 'not an atom',
+      'z/docs/three.md': atom('elsewhere::three'),
+      'z/deep/atoms/four.md': atom('deep::four'),
+    });
+    const { list, warnings } = serve(t, addAtoms, root);
+    const tools = await list('tools');
+    assert.deepEqual(
+      tools.map(({ name, title, description }) => [name, title, description]),
+      [
+        ['a_b__add-item', 'a.b::add-item', 'First line and second.'],
+        ['top__two', 'top::two', ''],
+      ],
+    );
+    assert.deepEqual(tools[0].inputSchema, { type: 'object', properties: {}, additionalProperties: true });
+    assert.deepEqual(warnings, []);
+  });
+
+  test('long and colliding names stay distinct, and a collision is reported', async (t) => {
+    const long = 'v'.repeat(70);
+    const ids = ['a.b::c', 'a_b::c', `p::${long}1`, `p::${long}2`];
+    const root = folder(t, Object.fromEntries(ids.map((id, n) => [`atoms/${n}.md`, atom(id)])));
+    write(root, { 'atoms/same.md': atom('a.b::c') });
+    const { names, warnings } = serve(t, addAtoms, root);
+    const listed = await names('tools');
+    assert.equal(new Set(listed).size, 4);
+    for (const name of listed) assert.match(name, /^[\w-]{1,64}$/);
+    assertWarnings(warnings, { '1.md': /a_b__c collides with that of a\.b::c/, 'same.md': /0\.md is also named/ });
+  });
+
+  test("a name that the server's own tool has is reported", async (t) => {
+    const root = folder(t);
+    const { server, served, warnings, list } = serve(t, addAtoms, root);
+    server.tool('p__v', { description: 'Own' }, () => '');
+    write(root, { 'atoms/v.md': atom('p::v') });
+    served.refresh();
+    assert.deepEqual(
+      (await list('tools')).map(({ description }) => description),
+      ['Own'],
+    );
+    assertWarnings(warnings, { 'v.md': /skipped: There is a tool named p__v/ });
+  });
+
+  test('a bad file is skipped with one line, and the rest is served', async (t) => {
+    const bad = {
+      'absolute.md': [atom('/bin/echo::x'), /no path in the crate/],
+      'up.md': [atom('../echo::x'), /no path in the crate/],
+      'backslash.md': [atom('bin\\echo::x'), /no path in the crate/],
+      'option.md': [atom('p::--output=x'), /no dash before the verb/],
+      'half.md': [atom('p'), /<crate>::<verb>/],
+      'kind.md': [atom('p::k', 'kind: other'), /"kind" must be one of/],
+      'timeout.md': [atom('p::t', 'timeout_ms: 5s'), /"timeout_ms"/],
+      'effects.md': [atom('p::e', 'side_effects: none'), /"side_effects"/],
+      'idempotent.md': [atom('p::i', 'idempotent: maybe'), /true or false/],
+      'input.md': [atom('p::n', 'input: x.json'), /schema: FILE/],
+      'yaml.md': [atom('p::y', 'keywords: [a'), /line 4, column 11: this bracket is not closed/],
+      'readme.md': ['# Atoms\n', /no frontmatter/],
+      'large.md': [atom('p::l', '', 'x'.repeat(2 ** 20)), /over the limit of 1048576/],
+      'utf16.md': [Buffer.from(`\uFEFF${atom('p::u')}`, 'utf16le'), /save it as UTF-8/],
+    };
+    const outside = folder(t, { 'atoms/a.md': atom('outside::a') });
+    const root = folder(t, Object.fromEntries(Object.entries(bad).map(([name, [text]]) => [`atoms/${name}`, text])));
+    write(root, { 'atoms/good.md': atom('p::good') });
+    symlinkSync(join(outside, 'atoms/a.md'), join(root, 'atoms/link.md'));
+    symlinkSync(outside, join(root, 'crate'));
+    const { names, warnings } = serve(t, addAtoms, root);
+    assert.deepEqual(await names('tools'), ['p__good']);
+    const causes = Object.fromEntries(Object.entries(bad).map(([name, [, cause]]) => [name, cause]));
+    assertWarnings(warnings, { ...causes, 'link.md': /leads outside/, crate: /linked folder/ });
+  });
+
+  const hints = [
+    ['kind: command', [false, false, true]],
+    ['kind: command\nside_effects: [{op: write, domain: db}]', [false, false, false]],
+    ['kind: Query\nside_effects: []\nidempotent: true', [true, true, false]],
+    ['kind: query\nside_effects: [{op: network}]', [true, false, true]],
+    ['kind: query\nside_effects: [{op: write}]', [false, false, false]],
+    ['kind: query\nside_effects: [writes files]', [false, false, true]],
+    ['kind: transform', [true, false, false]],
+    ['kind: stream', [false, false, true]],
+    ['kind: stream\nside_effects: [{op: read}]', [true, false, false]],
+  ];
+  for (const [fields, [readOnlyHint, idempotentHint, openWorldHint]] of hints) {
+    test(`annotations for ${JSON.stringify(fields)}`, async (t) => {
+      const [tool] = await serve(t, addAtoms, folder(t, { 'atoms/a.md': atom('p::v', fields) })).list('tools');
+      assert.deepEqual(tool.annotations, {
+        readOnlyHint,
+        destructiveHint: !readOnlyHint,
+        idempotentHint,
+        openWorldHint,
+      });
+    });
+  }
+});
+
+/** Serves `p::v`, whose program is a shell script that runs in the kit's folder. */
+function program(t, script, { fields = '', files = {}, ...options } = {}) {
+  const root = folder(t, { 'atoms/v.md': atom('p::v', fields), ...files });
+  write(root, { 'bin/p': `#!/bin/sh\ncd '${root}'\n${script}\n` });
+  const client = serve(t, addAtoms, root, { binDir: join(root, 'bin'), ...options });
+  const saved = (name) => (existsSync(join(root, name)) ? readFileSync(join(root, name), 'utf8') : '');
+  const failure = async (args) => {
+    const { isError, content } = await client.call('p__v', args);
+    assert.equal(isError, true);
+    return content[0].text;
+  };
+  return { ...client, root, saved, failure, text: async (args) => (await client.call('p__v', args)).content[0].text };
+}
+
+describe('calling an atom', () => {
+  test('runs <crate> run-atom <verb> with the arguments on stdin, by either name', async (t) => {
+    const { call, saved } = program(t, 'echo "$#: $*" > argv; cat');
+    const args = { text: '$(touch x); `y` é', id: 2n ** 63n - 1n };
+    const text = '{"text":"$(touch x); `y` é","id":9223372036854775807}';
+    for (const name of ['p__v', 'p::v']) {
+      assert.deepEqual(await call(name, args), { content: [{ type: 'text', text }], isError: false });
+    }
+    assert.equal(saved('argv'), '2: run-atom v\n');
+    assert.equal((await call('p::v')).content[0].text, '{}');
+    await assert.rejects(call('p::other'), { code: -32602 });
+  });
+
+  test('looks in the folder of programs first, then on PATH', async (t) => {
+    const onPath = folder(t, { p: '#!/bin/sh\necho 2' });
+    const { text, root, failure } = program(t, 'echo 1', { env: { PATH: onPath } });
+    assert.equal(await text(), '1');
+    rmSync(join(root, 'bin/p'));
+    assert.equal(await text(), '2');
+    rmSync(join(onPath, 'p'));
+    assert.match(await failure(), /p, or its interpreter, was not found in .*bin or on PATH/);
+    write(root, { 'bin/p': 'text' });
+    assert.match(await failure(), /EACCES.*make it executable/);
+  });
+
+  test("the program inherits the environment, less plainwire's credentials", async (t) => {
+    Object.assign(process.env, { PLAINWIRE_TOKEN: 'secret', KEI_TASK_DB: 'tasks.db' });
+    assert.equal(await program(t, 'echo "[\\"$PLAINWIRE_TOKEN\\",\\"$KEI_TASK_DB\\"]"').text(), '["","tasks.db"]');
+  });
+
+  test('arguments are held to the full schema before anything starts', async (t) => {
+    const schema = { properties: { a: { type: 'integer' }, b: {} }, not: { required: ['a', 'b'] } };
+    const options = { fields: 'input: {schema: in.json}', files: { 'atoms/in.json': schema } };
+    const { failure, text, saved } = program(t, 'echo > ran; cat', options);
+    assert.match(await failure({ a: 'x' }), /a: expected an integer/);
+    assert.match(await failure({ a: 1, b: 2 }), /Invalid arguments/);
+    assert.equal(saved('ran'), '');
+    assert.equal(await text({ a: '9007199254740993' }), '{"a":9007199254740993}');
+  });
+
+  test('structured content has large integers as strings, and the text keeps every digit', async (t) => {
+    const printed = '{"ids": [7, 9007199254740993], "price": 1.10}';
+    const schema = { type: 'object', properties: { ids: { type: 'array', items: { type: 'integer' } } } };
+    const options = { fields: 'output: {schema: out.json}', files: { 'atoms/out.json': schema, printed } };
+    const { call, failure, root } = program(t, 'cat printed', options);
+    const { content, structuredContent } = await call('p__v');
+    assert.equal(content[0].text, printed);
+    assert.deepEqual(structuredContent, { ids: [7, '9007199254740993'], price: 1.1 });
+    write(root, { printed: '{"ids":["7"]}' });
+    assert.match(await failure(), /ids\[0\]: expected an integer.*\nIt printed: \{"ids":\["7"\]\}/);
+  });
+
+  const failures = [
+    ['echo "InvalidTitle: empty" >&2; exit 2', /^p exited with code 2:\nInvalidTitle: empty$/],
+    ['echo said on stdout; exit 1', /code 1:\nsaid on stdout$/],
+    ['kill -9 $$', /^p was ended by SIGKILL$/],
+    ['echo done', /not one JSON value.*\nIt printed: done/s],
+    ['true', /not one JSON value/],
+    ['printf \'"\\377"\'', /not UTF-8/],
+    ['yes', /over the limit of 10485760 bytes/],
+    ['yes | head -c 300000 >&2; echo the cause >&2; exit 1', /the cause$/],
+  ];
+  for (const [script, message] of failures) {
+    test(`a tool error for: ${script}`, async (t) => {
+      const text = await program(t, script).failure();
+      assert.match(text, message);
+      assert.ok(text.length < 20_000);
+    });
+  }
+
+  test('a large input neither stalls a program that writes as it reads, nor fails one that never reads', async (t) => {
+    const args = { text: 'x'.repeat(2_000_000) };
+    assert.equal(await program(t, 'cat').text(args), JSON.stringify(args));
+    assert.equal(await program(t, 'echo 1').text(args), '1');
+  });
+
+  const SLEEPER = 'sleep 600 & echo $! > pid; wait';
+
+  test('timeout_ms ends the whole process tree', async (t) => {
+    const { failure, saved } = program(t, `echo waiting >&2; ${SLEEPER}`, { fields: 'timeout_ms: 1_000' });
+    assert.match(await failure(), /timed out after 1000 ms.*\nwaiting/);
+    await until(() => hasEnded(Number.parseInt(saved('pid'), 10)));
+  });
+
+  test('cancellation ends the whole process tree', async (t) => {
+    const { call, cancelLast, saved } = program(t, SLEEPER);
+    const answer = call('p__v');
+    await until(() => saved('pid'));
+    cancelLast();
+    assert.equal(await answer, undefined);
+    await until(() => hasEnded(Number(saved('pid'))));
+  });
+
+  test('a process left holding the output does not hold up the answer', async (t) => {
+    const { text, saved } = program(t, 'sleep 600 & echo $! > pid; echo 1');
+    assert.equal(await text(), '1');
+    await until(() => hasEnded(Number(saved('pid'))));
+  });
+
+  test('calls past maxChildren wait in order, and one cancelled while waiting never starts', async (t) => {
+    const script = 'cat >> log; while [ ! -f go ]; do sleep 0.01; done; printf . >> log; echo 1';
+    const { call, cancelLast, saved, root } = program(t, script, { maxChildren: 1 });
+    const answers = [call('p__v', { n: 1 }), call('p__v', { n: 2 }), call('p__v', { n: 3 })];
+    cancelLast();
+    answers.push(call('p__v', { n: 4 }));
+    await until(() => saved('log'));
+    write(root, { go: '' });
+    await Promise.all(answers);
+    assert.equal(saved('log'), '{"n":1}.{"n":2}.{"n":4}.');
+    assert.throws(() => program(t, '', { maxChildren: 0 }), RangeError);
+  });
+
+  test('an atom whose file has just gone is not run', async (t) => {
+    const { failure, root, saved } = program(t, 'echo > ran');
+    rmSync(join(root, 'atoms/v.md'));
+    assert.match(await failure(), /no longer served/);
+    assert.equal(saved('ran'), '');
+  });
+
+  test('a call past the queue of waiting ones is refused at once', async (t) => {
+    const programs = new Programs({ binDir: folder(t, { p: '#!/bin/sh\nsleep 600' }), maxChildren: 1 });
+    const controllers = Array.from({ length: 1026 }, () => new AbortController());
+    const runs = controllers.map(({ signal }) =>
+      programs.run({ program: 'p', args: [], input: '', timeoutMs: 60_000, signal }),
+    );
+    await assert.rejects(runs.pop(), /1024 calls are waiting/);
+    for (const controller of controllers) controller.abort();
+    assert.ok((await Promise.allSettled(runs)).every(({ status }) => status === 'rejected'));
+  });
+});

@@ -47,7 +47,7 @@ export function secureAddress(text: unknown, what: string, { allowHttp }: Networ
   const mayBePlain = isLoopback(url) || allowHttp;
   if (url.protocol !== 'https:' && !(url.protocol === 'http:' && mayBePlain)) {
     throw new AuthError(
-      `The ${what} ${quoted(url)} must use https, or http on loopback (or, in development, allowHttp).`,
+      `The ${what} ${quoted(url)} must use https. In development, allowHttp (--allow-http) permits http.`,
     );
   }
   if (url.username || url.password) throw new AuthError(`The ${what} must not hold a user name or password.`);

@@ -59,6 +59,12 @@ describe('discovery', () => {
     assert.equal(old.to('/token')[0].form.resource, SERVER.href);
   });
 
+  it('says so when a server has no OAuth', async () => {
+    const { auth, site } = world();
+    site.routes = {};
+    await assert.rejects(deny(auth), /shows no sign of OAuth/);
+  });
+
   it('refuses a 2025-03-26 server whose metadata is for another issuer', async () => {
     const { auth, site, issuer } = world();
     site.routes = { '/.well-known/oauth-authorization-server': () => Response.json(issuer.metadata) };

@@ -263,6 +263,16 @@ describe("the issuer's keys", () => {
     assert.equal(await status(sent), 401);
   });
 
+  it('are not waited for once the issuer is failing', async (test) => {
+    const { issuer, token, status, wait } = protectedServer(test);
+    await status(token());
+    for (const answer of [new Response('', { status: 500 }), new Promise(() => {})]) {
+      issuer.routes['/keys'] = () => answer;
+      wait(301);
+      assert.equal(await status(token()), 200);
+    }
+  });
+
   it('serve for a day of outage, and without them the answer is 503', async (test) => {
     const { issuer, token, status, wait, errors } = protectedServer(test);
     await status(token());

@@ -17,6 +17,8 @@ export interface Discovery {
   issuer: string;
   /** The issuer's metadata (RFC 8414). */
   metadata: Fields;
+  /** Nothing was published, so the server may have no OAuth at all. */
+  isGuess?: boolean;
 }
 
 export interface Hints {
@@ -53,7 +55,8 @@ function covers(resource: string, server: URL): boolean {
 /** On 2025-03-26 a server is its own authorization server, with fixed endpoints unless it publishes others. */
 async function discoverAtOrigin(network: Network, server: URL): Promise<Discovery> {
   const { origin } = server;
-  const metadata = (await findIssuerDocument(network, new URL(origin))) ?? {
+  const published = await findIssuerDocument(network, new URL(origin));
+  const metadata = published ?? {
     issuer: origin,
     authorization_endpoint: `${origin}/authorize`,
     token_endpoint: `${origin}/token`,
@@ -63,5 +66,5 @@ async function discoverAtOrigin(network: Network, server: URL): Promise<Discover
   const issuer = [origin, `${origin}/`].find((spelling) => spelling === metadata.issuer);
   if (!issuer)
     throw new AuthError(`The OAuth metadata of ${origin} is for another issuer, ${quoted(metadata.issuer)}.`);
-  return { resource: canonical(server), scopes: [], issuer, metadata };
+  return { resource: canonical(server), scopes: [], issuer, metadata, isGuess: !published };
 }

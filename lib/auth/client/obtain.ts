@@ -76,7 +76,9 @@ function checkIssuer(named: string, previous: Grant | undefined, { issuer, clien
   const expected = issuer ?? (client && client.id === previous?.client.id ? previous.issuer : undefined);
   if (expected === named || (expected === undefined && !client?.secret)) return;
   const problem = expected ? `not ${quoted(expected)}` : 'and a client secret goes only to an issuer that you name';
-  throw new AuthError(`The server's issuer is ${quoted(named)}, ${problem}. If you trust it, give it as the issuer.`);
+  throw new AuthError(
+    `The server's issuer is ${quoted(named)}, ${problem}. If you trust it, give it as the issuer (--issuer).`,
+  );
 }
 
 export const storable = (grant: Grant): Grant => ({

@@ -27,11 +27,11 @@ export function configuredClient({ client, clientMetadataUrl: id }: ClientOption
 /** Registers a new client (RFC 7591), without a secret if the issuer allows. */
 export async function register(
   network: Network,
-  { issuer, metadata }: Discovery,
+  { issuer, metadata, isGuess }: Discovery,
   redirectUri: string,
   name = 'plainwire',
 ): Promise<Identity> {
-  const advice = 'Register a client with it yourself and give that client ID.';
+  const advice = 'Register a client with it yourself and give that client ID (--client-id).';
   if (metadata.registration_endpoint === undefined) {
     throw new AuthError(`${quoted(issuer)} does not register clients on request. ${advice}`);
   }
@@ -50,6 +50,8 @@ export async function register(
   const answer = await network.post(endpoint, JSON.stringify(request), { 'content-type': 'application/json' });
   const { client_id: id, client_secret: secret, token_endpoint_auth_method: proof, ...rest } = answer.fields ?? {};
   if (!answer.ok || typeof id !== 'string') {
+    if (isGuess)
+      throw new AuthError(`${issuer} shows no sign of OAuth. It may need no login, or an API key in a header.`);
     const reason = oauthReason(rest.error, rest.error_description);
     throw new AuthError(
       `${quoted(issuer)} refused to register a client, with status ${answer.status}: ${reason}. ${advice}`,

@@ -22,10 +22,11 @@ export class KeySet {
   readonly #network: Network;
   readonly #issuer: string;
   readonly #onError: (error: unknown) => void;
-  #url: URL | undefined;
+  readonly #url: URL | undefined;
   #keys: Published[] = [];
   #fetchedAt = Number.NEGATIVE_INFINITY;
   #triedAt = Number.NEGATIVE_INFINITY;
+  #isFailing = false;
   #fetching: Promise<void> | undefined;
 
   constructor(network: Network, issuer: string, url: URL | undefined, onError: (error: unknown) => void) {
@@ -37,7 +38,10 @@ export class KeySet {
 
   /** Whether one of the keys passes `test`, or nothing if the keys cannot be had. */
   async some(alg: Algorithm, kid: unknown, test: (key: Key) => Promise<boolean>): Promise<boolean | undefined> {
-    if (Date.now() - this.#fetchedAt > FRESH_MS) await this.#refetch();
+    const age = Date.now() - this.#fetchedAt;
+    const fetching = age > FRESH_MS && this.#refetch();
+    // An issuer that has stopped answering must not hold up every request while the last keys still serve.
+    if (!this.#isFailing || age > USABLE_MS) await fetching;
     if (Date.now() - this.#fetchedAt > USABLE_MS) return undefined;
     const known = this.#keys;
     if (await passes(known, alg, kid, test)) return true;
@@ -48,7 +52,10 @@ export class KeySet {
   #refetch(): Promise<void> | undefined {
     if (Date.now() - this.#triedAt >= REFETCH_PAUSE_MS) {
       this.#triedAt = Date.now();
-      this.#fetching = this.#fetch().catch(this.#onError);
+      this.#fetching = this.#fetch().catch((error) => {
+        this.#isFailing = true;
+        this.#onError(error);
+      });
     }
     return this.#fetching;
   }
@@ -62,6 +69,7 @@ export class KeySet {
     }
     this.#keys = fields.keys.slice(0, MAX_KEYS).map((jwk) => ({ jwk: { ...jwk }, imported: {} }));
     this.#fetchedAt = Date.now();
+    this.#isFailing = false;
   }
 }
 

@@ -1,0 +1,35 @@
+// The client that the official suite runs for each of its auth scenarios.
+import { oauth } from 'plainwire/auth';
+import { connect } from 'plainwire/client';
+
+const url = process.argv.at(-1);
+const { MCP_CONFORMANCE_SCENARIO: scenario, MCP_CONFORMANCE_CONTEXT = '{}' } = process.env;
+const context = JSON.parse(MCP_CONFORMANCE_CONTEXT);
+
+/** The suite's issuer approves at once, so its redirect is the whole login. */
+async function login(start) {
+  const response = await fetch(await start('http://127.0.0.1/callback'), { redirect: 'manual' });
+  return response.headers.get('location');
+}
+
+/** A secret goes only to an issuer that the user names, and one scenario hands out a secret without saying whose. */
+async function issuerOfSecret() {
+  const response = await fetch(new URL('/.well-known/oauth-protected-resource/mcp', url));
+  return (await response.json()).authorization_servers[0];
+}
+
+const auth = oauth({
+  login: scenario.includes('client-credentials') ? undefined : login,
+  issuer: context.issuer ?? (context.client_secret && (await issuerOfSecret())),
+  clientMetadataUrl: scenario === 'auth/basic-cimd' ? 'https://conformance-test.local/client-metadata.json' : undefined,
+  client: context.client_id && {
+    id: context.client_id,
+    secret: context.client_secret,
+    privateKey: context.private_key_pem,
+  },
+});
+
+const client = await connect({ url, auth });
+await client.listTools();
+await client.callTool('test-tool', {});
+await client.close();

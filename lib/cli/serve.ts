@@ -5,6 +5,7 @@ import { VERSION } from '../version.ts';
 import { CommandError, defineCommand, type Flags, type FlagValues } from './command.ts';
 import audit from './serve/audit.ts';
 import auth from './serve/auth.ts';
+import type { CleanUp } from './serve/feature.ts';
 import folders from './serve/folders.ts';
 import haibun from './serve/haibun.ts';
 import { LISTEN_FLAGS, listen, listenOptions } from './serve/listen.ts';
@@ -13,8 +14,8 @@ import openapi from './serve/openapi.ts';
 import store from './serve/store.ts';
 import warnings from './serve/warnings.ts';
 
-/** In the order that they are applied. */
-const FEATURES = [store, folders, openapi, haibun, auth, audit, warnings];
+/** In the order that they are applied. Haibun changes the working directory, so it follows all that read a path. */
+const FEATURES = [store, folders, openapi, auth, audit, haibun, warnings];
 const SOURCES = FEATURES.flatMap(({ sources = [] }) => sources);
 
 export default defineCommand({
@@ -44,11 +45,15 @@ Over HTTP, every request must carry the bearer token in PLAINWIRE_TOKEN, if that
     // Before any of the user's code loads, since it may print as it does.
     if (!http) claimStdout();
     const server = module ? await loadServer(module) : createServer({ name: 'plainwire', version: VERSION });
+    const cleanUps: CleanUp[] = [];
     for (const feature of FEATURES) {
-      if (given(Object.keys(feature.flags))) await feature.apply(flags as FlagValues<Flags>, server, http);
+      const cleanUp =
+        given(Object.keys(feature.flags)) && (await feature.apply(flags as FlagValues<Flags>, server, http));
+      if (cleanUp) cleanUps.push(cleanUp);
     }
-    if (http) await listen(server, http);
-    else serveStdio(server);
+    const beforeExit = () => Promise.allSettled(cleanUps.map((cleanUp) => cleanUp()));
+    if (http) await listen(server, http, beforeExit);
+    else serveStdio(server, { beforeExit });
     return undefined;
   },
 });

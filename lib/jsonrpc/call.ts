@@ -1,4 +1,4 @@
-import { INTERNAL_ERROR, isOwnRpcError, messageOf, RpcError } from './errors.ts';
+import { messageOf, type RpcError, toRpcError } from './errors.ts';
 import { encodeError, encodeRequest, encodeResult, type RequestId } from './messages.ts';
 import type { Reply } from './transport.ts';
 
@@ -61,7 +61,7 @@ export class Call<Via extends Reply = Reply> {
   }
 
   fail(thrown: unknown): void {
-    const error = isOwnRpcError(thrown) ? thrown : new RpcError(INTERNAL_ERROR, messageOf(thrown));
+    const error = toRpcError(thrown);
     this.#end(encodeError(this.id, error), error);
   }
 

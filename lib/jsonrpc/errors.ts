@@ -39,6 +39,10 @@ export function isOwnRpcError(error: unknown): error is RpcError {
   return (error as RpcError | undefined)?.[OWN] === true;
 }
 
+export function toRpcError(thrown: unknown): RpcError {
+  return isOwnRpcError(thrown) ? thrown : new RpcError(INTERNAL_ERROR, messageOf(thrown));
+}
+
 export function messageOf(error: unknown): string {
   const message = (error as Error | undefined)?.message ?? error;
   return typeof message === 'object' ? 'Unknown error' : String(message);

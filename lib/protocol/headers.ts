@@ -50,7 +50,10 @@ function decodeHeaderValue(value: string): string | undefined {
 export function requireHeader(head: HttpHead, header: string, value: unknown): void {
   const sent = head.header(header);
   const decoded = sent === undefined ? undefined : decodeHeaderValue(sent);
-  const agrees = typeof value === 'number' ? decoded && Number(decoded) === value : decoded === `${value}`;
+  const agrees =
+    typeof value === 'number'
+      ? decoded && Number(decoded) === value
+      : typeof value !== 'object' && decoded === `${value}`;
   if (value === undefined || value === null ? sent === undefined : agrees) return;
   const fault = sent === undefined ? 'is missing' : 'does not match the body';
   throw new Refusal(400, HEADER_MISMATCH, `Header mismatch: the ${header} header ${fault}`);

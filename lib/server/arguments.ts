@@ -33,11 +33,13 @@ function narrowIntegers(schema: PreparedSchema, args: unknown, holder = args, pa
       if (mismatch) return mismatch;
     } else if (BigInt(Number(value)) === value && `${Number(value)}` === `${value}`) members[key] = Number(value);
     else {
+      const otherFault = schema.mismatch(args);
+      if (otherFault) return otherFault;
       members[key] = `${value}`;
-      const takesString = schema.validator
-        .explain(args)
-        .every((violation) => violation.path !== place && !!violation.path);
-      const advice = takesString ? `send it as the string "${value}"` : `the limit is ±${Number.MAX_SAFE_INTEGER}`;
+      const advice = schema.mismatch(args)
+        ? `the limit is ±${Number.MAX_SAFE_INTEGER}`
+        : `send it as the string "${value}"`;
+      members[key] = value;
       return new Mismatch([`${place}: ${value} is too large to keep exactly as a number; ${advice}`]);
     }
   }

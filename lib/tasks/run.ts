@@ -1,7 +1,8 @@
 import type { Awaitable } from '../jsonrpc/awaitable.ts';
 import { Call } from '../jsonrpc/call.ts';
-import { INTERNAL_ERROR, isOwnRpcError, messageOf } from '../jsonrpc/errors.ts';
-import { type JsonObject, stringifyExact } from '../jsonrpc/json.ts';
+import { toRpcError } from '../jsonrpc/errors.ts';
+import { type JsonObject, parseExact, stringifyExact } from '../jsonrpc/json.ts';
+import { encodeError } from '../jsonrpc/messages.ts';
 import { shapeToolResult } from '../protocol/shape.ts';
 import { hasEnded } from '../protocol/tasks.ts';
 import type { CallToolResult, InputRequest } from '../protocol/types.ts';
@@ -66,8 +67,9 @@ export class TaskRun {
       stringifyExact(result);
       this.#ending = { status: 'completed', result };
     } catch (error) {
-      const { code, data } = isOwnRpcError(error) ? error : { code: INTERNAL_ERROR, data: undefined };
-      this.#ending = { status: 'failed', error: { code, message: messageOf(error), data } };
+      // Through its wire form, which drops data that cannot be serialised.
+      const sent = parseExact(encodeError(null, toRpcError(error)), Infinity) as Pick<Ending, 'error'>;
+      this.#ending = { status: 'failed', error: sent.error };
     }
     this.sync();
   }

@@ -12,6 +12,8 @@ export interface StdioOptions {
   maxLineBytes?: number;
   /** How long requests may run on after the end of input. Default 10 seconds. */
   graceMs?: number;
+  /** Runs when the client has left, and the process waits for it before it exits. */
+  beforeExit?(): unknown;
   /** Streams to use in place of stdin and stdout. The process is then left alone: its console, signals and exit. */
   streams?: { input: Readable; output: Writable };
 }
@@ -32,14 +34,17 @@ export function serveStdio(server: Server, options: StdioOptions = {}): Promise<
       new StdioSession(server, input, output, output.write.bind(output), options, resolve);
       return;
     }
-    const session = new StdioSession(server, process.stdin, process.stdout, claimStdout(), options, () =>
-      process.exit(),
-    );
+    let cleanedUp: Promise<unknown> | undefined;
+    const exit = (code?: number): void => {
+      cleanedUp ??= Promise.resolve().then(options.beforeExit);
+      cleanedUp.then(() => process.exit(code ?? process.exitCode));
+    };
+    const session = new StdioSession(server, process.stdin, process.stdout, claimStdout(), options, () => exit());
     // Exiting, rather than being killed, lets handlers abort and 'exit' listeners end their child processes.
     for (const [signal, number] of Object.entries(SIGNALS)) {
       process.once(signal, () => {
         session.abort();
-        if (process.listenerCount(signal) === 0) process.exit(128 + number);
+        if (process.listenerCount(signal) === 0) exit(128 + number);
       });
     }
   });

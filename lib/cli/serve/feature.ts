@@ -1,6 +1,10 @@
+import type { Awaitable } from '../../jsonrpc/awaitable.ts';
 import type { Server } from '../../server/server.ts';
 import type { ListenOptions } from '../../transport/http/node.ts';
 import type { Flags, FlagValues } from '../command.ts';
+
+/** Runs once serving has ended, before the process does. */
+export type CleanUp = () => Promise<unknown>;
 
 /** One group of the flags of `plainwire serve`. Its file stays light, and imports its real work when it is used. */
 export interface ServeFeature<F extends Flags = Flags> {
@@ -8,7 +12,7 @@ export interface ServeFeature<F extends Flags = Flags> {
   /** Those of its flags that give the server something to serve. */
   sources?: (keyof F & string)[];
   /** Runs before serving starts, where any of its flags was given. `http` is absent on stdio, and may be changed. */
-  apply(flags: FlagValues<F>, server: Server, http: ListenOptions | undefined): void | Promise<void>;
+  apply(flags: FlagValues<F>, server: Server, http: ListenOptions | undefined): Awaitable<void> | Promise<CleanUp>;
 }
 
 export function defineFeature<const F extends Flags>(feature: ServeFeature<F>): ServeFeature {

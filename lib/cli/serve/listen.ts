@@ -1,6 +1,7 @@
 import type { Server } from '../../server/server.ts';
 import type { ListenOptions } from '../../transport/http/node.ts';
 import { type Flags, type FlagValues, integerFlag } from '../command.ts';
+import type { CleanUp } from './feature.ts';
 
 export const LISTEN_FLAGS = {
   port: { value: 'N', help: 'The port to listen on (default: PORT, or 3000)' },
@@ -21,7 +22,7 @@ export function listenOptions(flags: FlagValues<typeof LISTEN_FLAGS>): ListenOpt
 }
 
 /** Serves HTTP until a signal comes, and then shuts down gracefully. A second signal ends it at once. */
-export async function listen(server: Server, options: ListenOptions): Promise<void> {
+export async function listen(server: Server, options: ListenOptions, beforeExit?: CleanUp): Promise<void> {
   const { serveHttp } = await import('../../transport/http/node.ts');
   const listener = await serveHttp(server, options);
   let stopping = false;
@@ -29,6 +30,7 @@ export async function listen(server: Server, options: ListenOptions): Promise<vo
     if (stopping) process.exit(1);
     stopping = true;
     await listener.close();
+    await beforeExit?.();
     process.exit();
   };
   process.on('SIGINT', stop).on('SIGTERM', stop);

@@ -63,7 +63,7 @@ export async function serveHttp(server: Server, options: ListenOptions = {}): Pr
     {
       requestTimeout: requestTimeoutMs,
       headersTimeout: requestTimeoutMs,
-      connectionsCheckingInterval: requestTimeoutMs / 6,
+      connectionsCheckingInterval: Math.ceil(requestTimeoutMs / 6),
       // Longer than a balancer keeps an idle connection, or it could reuse one just as we close it.
       keepAliveTimeout: 75_000,
     },

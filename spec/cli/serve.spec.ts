@@ -1,0 +1,86 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { test } from 'node:test';
+import { VERSION } from '../../lib/version.ts';
+import { sendOverNode, speaker } from '../support/http.ts';
+import { until } from '../support/wire.ts';
+
+const NOISY = 'spec/fixtures/noisy-server.ts';
+const call = (name) => `${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name } })}\n`;
+
+function start(args, { bin = 'plainwire', env } = {}) {
+  const child = spawn(process.execPath, ['--import', 'tsx', `bin/${bin}.ts`, ...args], {
+    env: { ...process.env, ...env },
+  });
+  const seen = { stdout: '', stderr: '' };
+  for (const name in seen) {
+    child[name].on('data', (chunk) => {
+      seen[name] += chunk;
+    });
+  }
+  return { child, seen, exited: once(child, 'close').then(([code]) => ({ code, ...seen })) };
+}
+
+for (const [bin, args] of [
+  ['plainwire', ['serve', NOISY]],
+  ['plainwire-stdio', [NOISY]],
+]) {
+  test(`${bin} keeps stdout clean, answers after the end of input, and exits despite a timer`, async () => {
+    const { child, exited } = start(args, { bin });
+    child.stdin.end(call('slow'));
+    const stdout = '{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"done"}]}}\n';
+    assert.deepEqual(await exited, { code: 0, stdout, stderr: 'loading\nlogged\nwritten\n' });
+  });
+}
+
+for (const [how, leave, code] of [
+  ['a reader that has gone', (child) => child.stdout.destroy(), 0],
+  ['SIGTERM', (child) => child.kill(), 143],
+]) {
+  test(`${how} aborts the handlers and ends the server quietly`, async () => {
+    const { child, seen, exited } = start(['serve', NOISY]);
+    child.stdin.write(call('chatter'));
+    await until(() => seen.stdout);
+    leave(child);
+    const result = await exited;
+    assert.deepEqual([result.code, result.stderr], [code, 'loading\naborted\n']);
+  });
+}
+
+test('--http says where it listens, and shuts down on a signal', async () => {
+  const { child, seen, exited } = start(['serve', NOISY, '--http', '--allow-host', 'mcp.example.com'], {
+    env: { PORT: '0' },
+  });
+  const [url] = await until(() => /http:\S+/.exec(seen.stderr));
+  assert.equal(
+    (await speaker(sendOverNode, url).post({ id: 1, method: 'ping' }, { host: 'mcp.example.com' })).status,
+    200,
+  );
+  child.kill();
+  assert.equal((await exited).code, 0);
+});
+
+test('help, version and wrong usage', { concurrency: 4 }, async (t) => {
+  const cases = [
+    [['--help'], 0, /Commands:\n {2}serve/],
+    [['--version'], 0, new RegExp(`^${VERSION}\n$`)],
+    [['help', 'serve'], 0, /--allow-host NAME +A host name/],
+    [['serv'], 2, /no command "serv"/],
+    [['serve'], 2, /nothing to serve/],
+    [['serve', '--htp'], 2, /Unknown option '--htp'. See plainwire serve --help/],
+    [['serve', NOISY, '--port', '1'], 2, /--port needs --http/],
+    [['serve', NOISY, '--http', '--port', 'abc'], 2, /--port takes a whole number/],
+    [['serve', 'missing.js'], 2, /There is no file missing.js/],
+    [['serve', 'lib/version.ts'], 2, /export default server/],
+    [['serve', NOISY, '--store', 'redis://127.0.0.1'], 2, /needs PLAINWIRE_SECRET/],
+    [['serve', NOISY, '--store', 'redis://127.0.0.1'], 2, /npm install redis/, { PLAINWIRE_SECRET: 's'.repeat(32) }],
+  ];
+  const run = ([args, code, pattern, env]) =>
+    t.test(args.join(' '), async () => {
+      const result = await start(args, { env }).exited;
+      assert.equal(result.code, code);
+      assert.match(code === 0 ? result.stdout : result.stderr, pattern);
+    });
+  await Promise.all(cases.map(run));
+});

@@ -32,7 +32,7 @@ export interface UriTemplate {
 
 interface Variable {
   name: string;
-  /** What stands before the value, such as the slash of `{/name}` or the `;name` of `{;name}`. */
+  /** What stands before the value, such as the slash of `{/name}` or the `;name=` of `{;name}`. */
   lead: string;
   /** The characters that the value cannot hold unencoded. */
   stops: string;
@@ -65,27 +65,33 @@ export function compileUriTemplate(template: string): UriTemplate {
   const names = new Set<string>();
   const pieces: (string | Variable)[] = [];
   const query = new Map<string, Variable>();
+  const hasQuery = /\{[?&]/.test(template);
   if (/\{[?&][^}]*\}(?!$|[&#]|\{[?&#])/.test(template)) refuse('put the query last');
   const parts = template.split(/\{([+#./;?&]?)([^{}]*)\}/);
+  let inQuery = false;
   while (parts.length > 0) {
-    const [text = '', operator = '', list] = parts.splice(0, 3);
+    let [text = '', operator = '', list] = parts.splice(0, 3);
     if (/[{}]/.test(text)) refuse('unmatched brace');
+    // With its variables taken out, the query opens at its first fixed parameter.
+    if (query.size > 0 && !inQuery) text = text.replace(/^&/, '?');
+    inQuery ||= text.includes('?');
     pieces.push(normalise(text));
     const isReserved = /[+#]/.test(operator);
     const between = (!isReserved && operator) || ',';
     let lead = operator.replace('+', '');
     for (const spec of list?.split(',') ?? []) {
       const [, name = '', star, limit = Infinity] = VARIABLE.exec(spec) ?? refuse(`"${spec}" is no variable name`);
-      const label = operator === ';' ? name : '';
-      const stops = isReserved ? (/\{[?&]/.test(template) ? '?#' : '') : star && operator === '/' ? '?#' : '/?#';
+      const label = operator === ';' ? `${name}=` : '';
+      let stops = !isReserved || hasQuery ? '?#' : '';
+      if (!isReserved && !(star && operator === '/')) stops += inQuery ? '/&' : label && !star ? '/;' : '/';
       const variable = { name, lead: lead + label, stops, separator: star && between + label, limit: Number(limit) };
-      if (label && !star) variable.stops += ';';
       if (/[?&]/.test(operator)) query.set(normalise(name), variable);
       else pieces.push(variable);
       names.add(name);
       lead = between;
     }
   }
+  if (hasQuery && !template.includes('?')) refuse('open the query with {?name}');
   return {
     variables: [...names],
     match(uri) {
@@ -93,7 +99,7 @@ export function compileUriTemplate(template: string): UriTemplate {
       try {
         if (uri.length > MAX_URI_LENGTH) return;
         const text = normalise(uri);
-        const rest = query.size > 0 ? captureQuery(text, query, captures) : text;
+        const rest = hasQuery ? captureQuery(text, query, captures) : text;
         if (rest.startsWith(pieces[0] as string) && capturePath(rest, pieces, captures)) return decode(captures);
       } catch {
         // Bad percent-encoding is no match.
@@ -104,59 +110,64 @@ export function compileUriTemplate(template: string): UriTemplate {
 
 /** Takes the query's variables out of the URI, and leaves other parameters for the template's fixed text to match. */
 function captureQuery(uri: string, query: Map<string, Variable>, captures: Captures): string {
-  return uri.replace(/\?([^#]*)|#.*/g, (all, parameters?: string) => {
-    const others = parameters?.split('&').filter((parameter) => {
+  return uri.replace(/^([^?#]*)\?([^#]*)/, (_, path: string, parameters: string) => {
+    const others = parameters.split('&').filter((parameter) => {
       const [name = ''] = parameter.split('=', 1);
       const variable = query.get(name);
       if (!variable) return parameter;
-      if (!captures.has(variable)) captures.set(variable, []);
-      captures.get(variable)?.push(parameter.slice(name.length + 1));
+      const texts = captures.get(variable) ?? [];
+      texts.push(parameter.slice(name.length + 1));
+      captures.set(variable, texts);
       return false;
     });
-    return others ? others.join('&').replace(/^./, '?$&') : all;
+    return others.length > 0 ? `${path}?${others.join('&')}` : path;
   });
 }
 
 /**
  * Matches from the right, giving each variable as little as it can take, so that `{name}.{ext}` splits at the last dot.
- * A piece is asked to end ever further left, and never tries a start twice: that keeps the time linear.
+ * No variable tries the same start twice, which keeps the time linear.
  */
 function capturePath(uri: string, pieces: (string | Variable)[], captures: Captures): boolean {
-  const tried: number[] = [];
-  const fits = (index: number, end: number): boolean => {
+  const tried: Uint8Array[] = [];
+
+  /** Whether `text` ends at `end`, and the pieces before `index` make up all that precedes it. */
+  const follows = (index: number, text: string, end: number): boolean =>
+    uri.endsWith(text, end) && fits(index - 1, end - text.length);
+
+  function fits(index: number, end: number): boolean {
     const piece = pieces[index];
     if (piece === undefined) return end === 0;
-    if (typeof piece === 'string') return uri.endsWith(piece, end) && fits(index - 1, end - piece.length);
+    if (typeof piece === 'string') return follows(index, piece, end);
     const { lead, stops, separator } = piece;
-    const isLabelled = lead[0] === ';';
-    for (let start = Math.min(isLabelled ? end : end - 1, (tried[index] ?? Infinity) - 1); start >= 0; start--) {
-      if (start < end && stops.includes(uri[start] as string)) break;
-      tried[index] = BOUNDARY.lastIndex = start;
-      if (isLabelled && start < end && uri[start] !== '=') continue;
-      if (!uri.endsWith(lead, start) || !BOUNDARY.test(uri) || !fits(index - 1, start - lead.length)) continue;
+    tried[index] ??= new Uint8Array(uri.length);
+    const starts = tried[index];
+    for (let start = end - 1; start >= 0 && !starts[start] && !stops.includes(uri[start] as string); start--) {
+      starts[start] = 1;
+      BOUNDARY.lastIndex = start;
+      if (!BOUNDARY.test(uri) || !follows(index, lead, start)) continue;
       const text = uri.slice(start, end);
-      const items = separator ? text.split(separator) : [text];
-      captures.set(piece, isLabelled ? items.map((item) => item.slice(1)) : items);
+      captures.set(piece, separator ? text.split(separator) : [text]);
       return true;
     }
-    // `{/path*}` expands to nothing when its list is empty.
-    return !!(separator && lead) && fits(index - 1, end) && !!captures.set(piece, []);
-  };
+    // An empty `{/list*}` leaves no trace, and an empty `{;name}` drops its equals sign.
+    const isEmpty = separator
+      ? lead !== '' && follows(index, '', end)
+      : lead[0] === ';' && follows(index, lead.slice(0, -1), end);
+    if (isEmpty) captures.set(piece, separator ? [] : ['']);
+    return isEmpty;
+  }
   return fits(pieces.length - 1, uri.length);
 }
 
 function decode(captures: Captures): Record<string, string | string[]> | undefined {
   const values = new Map<string, string | string[]>();
-  for (const [{ name, separator, limit }, texts] of captures) {
+  // A name may come twice, as in `{id:2}/{id}`. Its longest form goes first, and the others have to agree with it.
+  for (const [{ name, separator, limit }, texts] of [...captures].sort(([a], [b]) => b.limit - a.limit)) {
     const items = texts.map(decodeURIComponent);
-    const value = separator ? items : (items[0] as string);
-    if (!separator && (items.length > 1 || (value.length > limit && [...value].length > limit))) return;
-    // A name may come twice, as in `{id:2}/{id}`: the longer text is its value.
-    if (value.length >= (values.get(name)?.length ?? 0)) values.set(name, value);
+    if (!values.has(name)) values.set(name, separator ? items : (items[0] as string));
+    const whole = `${values.get(name)}`;
+    if (`${items}` !== (limit < whole.length ? [...whole].slice(0, limit).join('') : whole)) return;
   }
-  const agrees = ([{ name, limit }, texts]: [Variable, string[]]): boolean =>
-    limit < Infinity
-      ? `${values.get(name)}`.startsWith(decodeURIComponent(`${texts}`))
-      : `${values.get(name)}` === decodeURIComponent(`${texts}`);
-  if (values.size === captures.size || [...captures].every(agrees)) return Object.fromEntries(values);
+  return Object.fromEntries(values);
 }

@@ -1,7 +1,7 @@
 import type { Keywords } from './keywords.ts';
 import {
   type Compile,
-  EVERY_ITEM,
+  EVERY_PART,
   fail,
   gather,
   type Node,
@@ -12,7 +12,7 @@ import {
   run,
   validate,
 } from './node.ts';
-import { ARRAY, canonical, clip, plural } from './values.ts';
+import { ARRAY, plural, quote } from './values.ts';
 
 export function addArrayRules(rules: Rule[], schema: Keywords, compile: Compile): void {
   // Draft-07 writes a tuple as `items` and `additionalItems`, 2020-12 as `prefixItems` and `items`.
@@ -33,7 +33,7 @@ export function addArrayRules(rules: Rule[], schema: Keywords, compile: Compile)
 const items = (tuple: Node[], rest: Node | undefined): Rule =>
   rule(ARRAY, (array: unknown[], seen) => {
     let faults: Outcome;
-    if (seen) for (const index of rest ? [EVERY_ITEM] : tuple.keys()) seen.add(index);
+    if (seen) for (const index of rest ? [EVERY_PART] : tuple.keys()) seen.add(index);
     for (let index = 0; index < array.length; index++) {
       const node = index < tuple.length ? tuple[index] : rest;
       if (node === undefined) break;
@@ -47,7 +47,7 @@ const items = (tuple: Node[], rest: Node | undefined): Rule =>
 
 function contains(schema: Keywords, node: Node): Rule {
   const { minContains = 1, maxContains = Infinity } = schema;
-  const wanted = clip(canonical(schema.contains), 200);
+  const wanted = quote(schema.contains);
   return rule(ARRAY, (array: unknown[], seen) => {
     let count = 0;
     for (let index = 0; index < array.length; index++) {

@@ -23,16 +23,16 @@ const withArticle = (type: string): string => (type === 'null' ? type : `${/^[ai
 export function addAssertions(node: Node, schema: Keywords): void {
   const { rules } = node;
   if (schema.type) {
-    const types = [schema.type].flat();
+    const types = typeof schema.type === 'string' ? [schema.type] : schema.type;
     node.kinds = types.reduce((kinds, type) => kinds | (kindsByType.get(type) as number), 0);
     node.mismatch = { expected: types.map(withArticle).join(' or '), kinds: node.kinds };
   }
   if (schema.enum) addLiterals(node, schema.enum);
   if (schema.const !== undefined) addLiterals(node, [schema.const]);
   addRange(rules, schema);
-  addSize(rules, schema, 'Length', STRING, 'character', countCharacters);
-  addSize(rules, schema, 'Items', ARRAY, 'item', (array: unknown[]) => array.length);
-  addSize(rules, schema, 'Properties', OBJECT, 'property', (object: JsonObject) => entriesOf(object).length);
+  addSize(rules, STRING, 'character', countCharacters, schema.minLength, schema.maxLength);
+  addSize(rules, ARRAY, 'item', countItems, schema.minItems, schema.maxItems);
+  addSize(rules, OBJECT, 'property', countProperties, schema.minProperties, schema.maxProperties);
   if (schema.multipleOf) rules.push(multipleOf(schema.multipleOf));
   if (schema.uniqueItems) rules.push(rule(ARRAY, findRepeat));
   if (schema.pattern) {
@@ -58,13 +58,13 @@ function addLiterals(node: Node, values: unknown[]): void {
   );
 }
 
-function addRange(rules: Rule[], schema: Keywords): void {
-  const bounds = [schema.minimum, schema.exclusiveMinimum, schema.maximum, schema.exclusiveMaximum];
+function addRange(rules: Rule[], { minimum, exclusiveMinimum, maximum, exclusiveMaximum }: Keywords): void {
+  if ((minimum ?? exclusiveMinimum ?? maximum ?? exclusiveMaximum) === undefined) return;
+  const bounds = [minimum, exclusiveMinimum, maximum, exclusiveMaximum] as (Numeric | undefined)[];
   const words = ['at least', 'more than', 'at most', 'less than'];
-  const expected = bounds.flatMap((bound, index) => (bound === undefined ? [] : `${words[index]} ${bound}`));
-  if (expected.length === 0) return;
-  const fault = { expected: expected.join(' and ') };
-  const [least = -Infinity, above = -Infinity, most = Infinity, below = Infinity] = bounds as (Numeric | undefined)[];
+  const stated = bounds.map((bound, index) => bound !== undefined && `${words[index]} ${bound}`);
+  const fault = { expected: stated.filter(Boolean).join(' and ') };
+  const [least = -Infinity, above = -Infinity, most = Infinity, below = Infinity] = bounds;
   rules.push(
     rule(NUMBER, (value: Numeric) =>
       value >= least && value > above && value <= most && value < below ? undefined : fail(fault),
@@ -74,14 +74,12 @@ function addRange(rules: Rule[], schema: Keywords): void {
 
 function addSize<Value>(
   rules: Rule[],
-  schema: Keywords,
-  suffix: string,
   kinds: number,
   unit: string,
   measure: (value: Value) => number,
+  least = 0,
+  most = Infinity,
 ): void {
-  const least = Number(schema[`min${suffix}`] ?? 0);
-  const most = Number(schema[`max${suffix}`] ?? Infinity);
   if (least === 0 && most === Infinity) return;
   const check = (value: Value) => {
     // A character is one or two UTF-16 units, so most strings need no counting.
@@ -93,6 +91,9 @@ function addSize<Value>(
   };
   rules.push(rule(kinds, check));
 }
+
+const countItems = (array: unknown[]): number => array.length;
+const countProperties = (object: JsonObject): number => entriesOf(object).length;
 
 function countCharacters(text: string): number {
   let count = 0;

@@ -3,13 +3,15 @@ import {
   draft2020,
   type Form,
   type JsonSchema,
+  type Keywords,
+  pattern,
   standardVocabulary,
   subschema,
   type Vocabulary,
   withoutValidation,
 } from './keywords.ts';
 import { resolveUri } from './uri.ts';
-import { describe, isObject, type JsonObject, kindOf, memberOf } from './values.ts';
+import { describe, type JsonObject, kindOf, memberOf } from './values.ts';
 
 /** A fault in a schema itself, as opposed to a value that does not fit it. */
 export class SchemaError extends Error {
@@ -26,7 +28,6 @@ export interface SchemaOptions {
 /** A document, or a subschema with an `$id`: the base for the references inside it. */
 export interface Resource {
   uri: string;
-  root: unknown;
   vocabulary: Vocabulary;
   /** Its `$dynamicAnchor`s. */
   dynamic: [name: string, target: Target][];
@@ -34,123 +35,110 @@ export interface Resource {
 
 export type Target = [schema: unknown, resource: Resource];
 
-const MAX_DEPTH = 256;
+export type Reference = [uri: string, from: Resource, path: string];
+
+/** What the references of a well-formed schema can reach. */
+export interface Catalog {
+  root: Target;
+  /** Every reference met so far. Resolving one can add more. */
+  references: Reference[];
+  /** A subschema with the resource that it belongs to, given that of its parent. */
+  locate(schema: unknown, parent: Resource): Target;
+  resolve(reference: string, from: Resource): Target | undefined;
+}
+
+export const MAX_DEPTH = 256;
 
 export function refuse(path: string, cause: string): never {
   throw new SchemaError(`Invalid schema at ${path}: ${cause}`);
 }
 
-/** Checks the form of a schema in one walk, and notes what its references need: resources and anchors. */
-export class Catalog {
-  /** Every reference met, with its place. Resolving one can add more. */
-  readonly references: [reference: string, from: Resource, path: string, holder: JsonObject][] = [];
-  readonly root: Target;
-  readonly #targets = new Map<unknown, Target>();
-  readonly #documents: JsonObject;
-  #path: (string | number)[] = [];
+/** Checks the form of every keyword in one walk, and notes the resources, anchors and references on the way. */
+export function catalogue(root: unknown, dialect: Vocabulary, documents: JsonObject = {}): Catalog {
+  const references: Reference[] = [];
+  /** By absolute URI, and for a schema with an `$id` also by the schema itself. */
+  const targets = new Map<unknown, Target>();
+  let path: string[];
 
-  constructor(schema: unknown, { documents = {}, dialect }: SchemaOptions = {}) {
-    this.#documents = documents;
-    this.root = this.#addDocument('', schema, dialect === 'draft-07' ? draft07 : draft2020);
-  }
+  const locate = (schema: unknown, parent: Resource): Target => targets.get(schema) ?? [schema, parent];
 
-  /** The resource that a schema belongs to, given that of its parent. */
-  resourceOf(schema: unknown, parent: Resource): Resource {
-    return this.#targets.get(schema)?.[1] ?? parent;
-  }
-
-  resolve(reference: string, from: Resource): Target | undefined {
-    const [uri, fragment] = resolveUri(reference, from.uri);
-    const key = `${uri}#${fragment}`;
-    let target = this.#targets.get(`${uri}#`);
-    const document = memberOf(this.#documents, uri);
-    if (!target && document !== undefined) target = this.#addDocument(uri, document, from.vocabulary);
-    if (!target || !fragment) return target;
-    let [schema, resource] = target;
-    const known = this.#targets.get(key) ?? this.#targets.get(`${resource.uri}#${fragment}`);
-    if (known || fragment[0] !== '/') return known;
-    for (const token of decode(fragment).split('/').slice(1)) {
-      schema = memberOf(Object(schema), token.replaceAll('~1', '/').replaceAll('~0', '~'));
-      resource = this.resourceOf(schema, resource);
-    }
-    if (schema === undefined) return;
-    // A pointer can lead where the walk has not been, such as into `components`.
-    this.#path = [key];
-    if (resource.root !== schema) this.#check(schema, [subschema], resource);
-    target = [schema, this.resourceOf(schema, resource)];
-    this.#targets.set(key, target);
+  function add(uri: string, schema: unknown, resource: Resource): Target {
+    path = [uri];
+    check(schema, [subschema], resource);
+    const target = locate(schema, resource);
+    targets.set(uri, target);
     return target;
   }
 
-  #addDocument(uri: string, root: unknown, vocabulary: Vocabulary): Target {
-    this.#path = [`${uri}#`];
-    const resource = { uri, root, vocabulary: this.#vocabularyOf(root, vocabulary), dynamic: [] };
-    this.#check(root, [subschema], resource);
-    const target: Target = [root, this.resourceOf(root, resource)];
-    this.#targets.set(`${uri}#`, target);
-    return target;
+  function createResource(uri: string, schema: unknown, inherited: Vocabulary): Resource {
+    const name = (schema as Keywords | undefined)?.$schema;
+    const listed = name && (documents[name] as JsonObject | undefined)?.$vocabulary;
+    const custom = listed && (/vocab\/validation/.test(`${Object.keys(listed)}`) ? draft2020 : withoutValidation);
+    const vocabulary = name ? (custom as Vocabulary) || standardVocabulary(name) : inherited;
+    if (!vocabulary) refuse(`${uri}#/$schema`, `unsupported dialect ${describe(name)}; use 2020-12 or draft-07`);
+    return { uri, vocabulary, dynamic: [] };
   }
 
-  #vocabularyOf(schema: unknown, inherited: Vocabulary): Vocabulary {
-    const uri = (schema as JsonObject | undefined)?.$schema;
-    if (typeof uri !== 'string') return inherited;
-    const listed = (memberOf(this.#documents, uri) as JsonObject | undefined)?.$vocabulary;
-    if (listed) return /\/vocab\/validation\b/.test(Object.keys(listed).join()) ? draft2020 : withoutValidation();
-    return standardVocabulary(uri) ?? this.#refuse(`unsupported dialect ${describe(uri)}; use 2020-12 or draft-07`);
-  }
+  const addDocument = (uri: string, schema: unknown, inherited: Vocabulary): Target =>
+    add(`${uri}#`, schema, createResource(uri, schema, inherited));
 
-  #refuse(cause: string): never {
-    refuse(this.#path.join('/'), cause);
-  }
-
-  #check(value: unknown, forms: Form[], resource: Resource): void {
+  function check(value: unknown, forms: Form[], parent: Resource): void {
     const kind = kindOf(value);
-    const form = forms[0] && forms[0][0] & kind ? forms[0] : forms[1];
+    const form = (forms[0] as Form)[0] & kind ? forms[0] : forms[1];
     if (!form || !(form[0] & kind) || (form[3] && !form[3](value as never))) {
-      this.#refuse(`expected ${forms.map((option) => option[1]).join(' or ')}, got ${describe(value)}`);
+      refuse(path.join('/'), `expected ${forms.map((option) => option[1]).join(' or ')}, got ${describe(value)}`);
     }
     const isSchema = form[0] === subschema[0];
-    if (typeof value !== 'object' || !(isSchema || form[2])) return;
-    const object = value as JsonObject;
-    const path = this.#path;
-    if (path.length > MAX_DEPTH) {
-      refuse(`${path.slice(0, 8).join('/')}/…`, `nested over ${MAX_DEPTH} deep; use $ref for recursion`);
-    }
-    const owner = isSchema ? this.#identify(object, resource) : resource;
+    if (!(isSchema || form[2])) return;
+    if (path.length > MAX_DEPTH) refuse(path.slice(0, 8).join('/'), `nested over ${MAX_DEPTH} deep; use $ref`);
+    const object = value as Keywords;
+    const resource = isSchema ? identify(object, parent) : parent;
     for (const key of Object.keys(object)) {
-      const expected = isSchema ? owner.vocabulary.get(key) : form[2];
+      const expected = isSchema ? resource.vocabulary.get(key) : form[2];
       const member = object[key];
       if (!expected || (member === undefined && !Array.isArray(object))) continue;
       path.push(key);
-      this.#check(member, expected, owner);
-      if (isSchema && key[0] === '$') this.#note(key, member as string, object, owner);
+      check(member, expected, resource);
+      if (isSchema) note(key, member as string, object, resource);
       path.pop();
     }
   }
 
   /** Starts a new resource where a schema has an `$id`. Draft-07 ignores whatever stands beside a `$ref`. */
-  #identify(root: JsonObject, parent: Resource): Resource {
-    if (typeof root.$id !== 'string' || (parent.vocabulary === draft07 && root.$ref)) return parent;
-    const [uri, anchor] = resolveUri(root.$id, parent.uri);
-    const isAnchor = root.$id[0] === '#';
-    const resource = isAnchor
-      ? parent
-      : { uri, root, vocabulary: this.#vocabularyOf(root, parent.vocabulary), dynamic: [] };
-    this.#targets.set(root, [root, resource]).set(`${uri}#${anchor}`, [root, resource]);
-    return resource;
+  function identify(schema: Keywords, parent: Resource): Resource {
+    const { $id } = schema;
+    if (typeof $id !== 'string' || (parent.vocabulary === draft07 && schema.$ref)) return parent;
+    if (targets.has(schema)) return locate(schema, parent)[1];
+    const [uri, anchor] = resolveUri($id, parent.uri);
+    const target: Target = [schema, uri === parent.uri ? parent : createResource(uri, schema, parent.vocabulary)];
+    targets.set(schema, target).set(`${uri}#${anchor}`, target);
+    return target[1];
   }
 
-  #note(keyword: string, value: string, schema: JsonObject, resource: Resource): void {
-    if (/ref$/i.test(keyword)) this.references.push([value, resource, this.#path.join('/'), schema]);
-    if (/anchor$/i.test(keyword)) this.#targets.set(`${resource.uri}#${value}`, [schema, resource]);
+  function note(keyword: string, value: string, schema: Keywords, resource: Resource): void {
+    if (keyword === 'patternProperties') for (const name of Object.keys(value)) check(name, [pattern], resource);
+    if (keyword[0] !== '$') return;
+    if (/ref/i.test(keyword)) references.push([value, resource, path.join('/')]);
+    if (/anchor/i.test(keyword)) targets.set(`${resource.uri}#${value}`, [schema, resource]);
     if (keyword === '$dynamicAnchor') resource.dynamic.push([value, [schema, resource]]);
   }
-}
 
-function decode(fragment: string): string {
-  try {
-    return decodeURIComponent(fragment);
-  } catch {
-    return fragment;
+  function resolve(reference: string, from: Resource): Target | undefined {
+    const [uri, fragment] = resolveUri(reference, from.uri);
+    const document = memberOf(documents, uri);
+    let target = targets.get(`${uri}#`);
+    if (document !== undefined) target ??= addDocument(uri, document, from.vocabulary);
+    if (!target || !fragment) return target;
+    const absolute = `${target[1].uri}#${fragment}`;
+    if (targets.has(absolute) || fragment[0] !== '/') return targets.get(absolute);
+    for (const token of fragment.split('/').slice(1)) {
+      const part = memberOf(Object(target[0]), token.replaceAll('~1', '/').replaceAll('~0', '~'));
+      if (part === undefined) return;
+      target = typeof part === 'object' ? locate(part, target[1]) : [part, target[1]];
+    }
+    // A pointer can lead where the walk has not been, such as into `components`.
+    return add(absolute, ...target);
   }
+
+  return { root: addDocument('', root, dialect), references, locate, resolve };
 }

@@ -1,4 +1,4 @@
-import type { Fault, Faults, Key } from './node.ts';
+import type { Fault, Faults, Key, Outcome } from './node.ts';
 import { clip, describe, extendPath, type JsonObject, memberOf } from './values.ts';
 
 /** One way in which a value misses its schema. */
@@ -14,7 +14,7 @@ const MAX_PATH = 200;
 const MAX_MESSAGE = 600;
 const MAX_ALTERNATIVES = 4;
 
-export function explain(faults: Faults, value: unknown): Violation[] {
+export function explain(faults: Outcome, value: unknown): Violation[] {
   const violations = new Map<string, Violation>();
   for (const { path, message } of list(faults, value, '', true)) {
     const shortPath = path.length > MAX_PATH ? `…${path.slice(-MAX_PATH)}` : path;
@@ -24,15 +24,15 @@ export function explain(faults: Faults, value: unknown): Violation[] {
 }
 
 /** The first few violations. Only the outermost union that is in doubt gets all its alternatives shown. */
-function list(faults: Faults, value: unknown, path: string, compare: boolean, key?: Key, room = MAX_VIOLATIONS) {
+function list(faults: Outcome, value: unknown, path: string, compare: boolean, key?: Key, room = MAX_VIOLATIONS) {
   const found: Violation[] = [];
-  for (const fault of faults) {
+  for (const fault of faults ?? []) {
     const left = room - found.length;
     if (left === 0) break;
     if (fault.below) {
       const part = fault.key as Key;
       found.push(
-        ...list(fault.below, memberOf(value as JsonObject, `${part}`), extendPath(path, part), compare, part, left),
+        ...list(fault.below, memberOf(value as JsonObject, part), extendPath(path, part), compare, part, left),
       );
     } else if (fault.alternatives) {
       const ranked = fault.alternatives.map(([branch]) => branch).sort((a, b) => a.size - b.size);
@@ -46,7 +46,7 @@ function list(faults: Faults, value: unknown, path: string, compare: boolean, ke
       const options = [...new Set(closest.length > 1 ? closest.map(summary) : [])];
       if (options.length > 1)
         found.push({ path, message: `fits no alternative; fix one: [${options.join('] or [')}]` });
-      else found.push(...list(closest[0] as Faults, value, path, compare && closest.length === 1, key, left));
+      else found.push(...list(closest[0], value, path, compare && closest.length === 1, key, left));
     } else found.push({ path, message: word(fault, value, key) });
   }
   return found;

@@ -1,8 +1,9 @@
-import { Catalog, type SchemaOptions } from './catalog.ts';
+import { type Catalog, catalogue, type SchemaOptions } from './catalog.ts';
 import { compile } from './compile.ts';
 import { explain, type Violation } from './explain.ts';
-import type { JsonSchema } from './keywords.ts';
+import { draft07, draft2020, type JsonSchema } from './keywords.ts';
 import { evaluate } from './node.ts';
+import { checkReferences } from './references.ts';
 import { revive } from './revive.ts';
 
 export { SchemaError, type SchemaOptions } from './catalog.ts';
@@ -20,19 +21,35 @@ export interface Validator {
   revive(value: unknown, parse: (text: string) => unknown): unknown;
 }
 
+/** Parsing a tag or a condition can bring more of the schema into play, so `revive` looks again, this often in all. */
+const REVIVE_ROUNDS = 3;
+
+function read(schema: unknown, options?: SchemaOptions): Catalog {
+  const catalog = catalogue(schema, options?.dialect === 'draft-07' ? draft07 : draft2020, options?.documents);
+  checkReferences(catalog);
+  return catalog;
+}
+
 /** Throws a `SchemaError` that names the place and the cause, unless `compileSchema` would accept the schema. */
 export function checkSchema(schema: unknown, options?: SchemaOptions): void {
-  const catalog = new Catalog(schema, options);
-  // Only references can still be at fault, and only linking them shows it.
-  if (catalog.references.length > 0) compile(catalog);
+  const catalog = read(schema, options);
+  // Only compiling shows whether dynamic anchors make too many scopes.
+  if (catalog.references.some(([, from]) => from.dynamic.length > 0)) compile(catalog);
 }
 
 /** Compiles a schema to closures. Throws a `SchemaError` as `checkSchema` does. */
 export function compileSchema(schema: JsonSchema, options?: SchemaOptions): Validator {
-  const root = compile(new Catalog(schema, options));
+  const root = compile(read(schema, options));
   return {
     test: (value) => evaluate(root, value, false) === undefined,
-    explain: (value) => explain(evaluate(root, value, true) ?? new Set(), value),
-    revive: (value, parse) => revive(evaluate(root, value, true) ?? new Set(), value, parse),
+    explain: (value) => explain(evaluate(root, value, true), value),
+    revive(sent, parse) {
+      let value = sent;
+      for (let round = 0, last: unknown; round < REVIVE_ROUNDS && value !== last; round++) {
+        last = value;
+        value = revive(evaluate(root, value, true), value, sent, parse);
+      }
+      return value;
+    },
   };
 }

@@ -8,10 +8,19 @@ type Schemas = Readonly<Record<string, JsonSchema>>;
 /** The keywords of one schema that its dialect knows, each checked against its form. */
 export interface Keywords {
   readonly [keyword: string]: unknown;
+  $schema?: string;
+  $ref?: string;
+  $dynamicRef?: string;
   type?: string | string[];
   enum?: unknown[];
   pattern?: string;
   multipleOf?: number | bigint;
+  minLength?: number;
+  maxLength?: number;
+  minItems?: number;
+  maxItems?: number;
+  minProperties?: number;
+  maxProperties?: number;
   required?: string[];
   properties?: Schemas;
   patternProperties?: Schemas;
@@ -33,20 +42,20 @@ export type Form = [kinds: number, expected: string, each?: Form[], test?: (valu
 export type Vocabulary = Map<string, Form[]>;
 
 /** Many patterns in use, such as `\_`, are valid only without the `u` flag. */
-export function toRegExp(pattern: string): RegExp | undefined {
+export function toRegExp(source: string): RegExp | undefined {
   for (const flags of ['u', '']) {
     try {
-      return new RegExp(pattern, flags);
+      return new RegExp(source, flags);
     } catch {}
   }
 }
 
 const isFilled = (list: unknown[]): boolean => list.length > 0;
-const hasPatternKeys = (object: object): boolean => Object.keys(object).every(toRegExp);
 
 export const subschema: Form = [OBJECT | BOOLEAN, 'a schema (an object or a boolean)'];
 const subschemas: Form = [ARRAY, 'an array of one or more schemas', [subschema], isFilled];
 const text: Form = [STRING, 'a string'];
+export const pattern: Form = [STRING, 'a valid regular expression', undefined, toRegExp];
 const names: Form = [ARRAY, 'an array of property names', [text]];
 const count: Form = [INTEGER, 'an integer of 0 or more', undefined, (value: number) => value >= 0];
 const type: Form = [STRING, [...kindsByType.keys()].join(', '), undefined, (name) => kindsByType.has(name)];
@@ -61,8 +70,7 @@ const structure: Row[] = [
   ['$id $schema $ref title description format', text],
   ['not if then else items contains additionalProperties propertyNames', subschema],
   ['allOf anyOf oneOf', subschemas],
-  ['properties $defs definitions', mapOf(subschema)],
-  ['patternProperties', [OBJECT, 'an object whose names are valid regular expressions', [subschema], hasPatternKeys]],
+  ['properties patternProperties $defs definitions', mapOf(subschema)],
   // 2020-12 split this keyword in two, but an author who writes it still means it to hold.
   ['dependencies', mapOf(subschema, names)],
 ];
@@ -83,7 +91,7 @@ const validation: Row[] = [
   ['minimum maximum exclusiveMinimum exclusiveMaximum', [NUMBER, 'a number']],
   ['multipleOf', [NUMBER, 'a number above 0', undefined, (value: number) => value > 0]],
   ['minLength maxLength minItems maxItems minProperties maxProperties', count],
-  ['pattern', [STRING, 'a valid regular expression', undefined, toRegExp]],
+  ['pattern', pattern],
   ['uniqueItems', [BOOLEAN, 'a boolean']],
   ['required', names],
 ];
@@ -103,10 +111,19 @@ export const draft2020 = vocabulary(
 );
 
 /** For a custom metaschema whose `$vocabulary` leaves validation out. */
-export const withoutValidation = (): Vocabulary => vocabulary(...structure2020);
+export const withoutValidation = vocabulary(...structure2020);
 
 /** The vocabulary that a standard metaschema's URI stands for. */
-export function standardVocabulary(uri: string): Vocabulary | undefined {
-  const name = /^https?:\/\/json-schema\.org\/draft(-07|\/2020-12)\/schema#?$/.exec(uri)?.[1];
-  return name ? (name === '-07' ? draft07 : draft2020) : undefined;
+export const standardVocabulary = (uri: string): Vocabulary | undefined =>
+  ({ '-07': draft07, '/2020-12': draft2020 })[
+    /^https?:\/\/json-schema\.org\/draft(-07|\/2020-12)\/schema#?$/.exec(uri)?.[1] ?? ''
+  ];
+
+/** The keywords of a checked schema that count in its dialect. In draft-07, nothing beside a `$ref` does. */
+export function keywordsOf(schema: unknown, known: Vocabulary): Keywords {
+  const all = schema as Keywords;
+  if (known === draft07 && all.$ref) return { $ref: all.$ref };
+  const keywords: Record<string, unknown> = {};
+  for (const keyword of Object.keys(all)) if (known.has(keyword)) keywords[keyword] = all[keyword];
+  return keywords;
 }

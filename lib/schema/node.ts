@@ -31,8 +31,8 @@ export type Outcome = Faults | undefined;
 /** The properties or items that a schema has covered so far, for `unevaluatedProperties` and `unevaluatedItems`. */
 export type Seen = Set<Key>;
 
-/** In `Seen`, stands for every item of an array. */
-export const EVERY_ITEM = -1;
+/** In `Seen`, stands for every item or property. */
+export const EVERY_PART = -1;
 
 export type Check<Value = never> = (value: Value, seen?: Seen) => Outcome;
 
@@ -45,15 +45,17 @@ export interface Rule {
 /** A compiled schema. It exists before its rules do, so that schemas can refer to each other. */
 export interface Node {
   kinds: number;
+  /** Those of the kinds to which no rule applies. */
+  plain: number;
   /** The fault of a value of any other kind. */
   mismatch: Fault;
   rules: Rule[];
 }
 
-/** How a keyword gets the node of a subschema: `inPlace` if that applies to the same value and not to a part of it. */
-export type Compile = (schema: unknown, inPlace?: boolean) => Node;
+/** How a keyword gets the node of a subschema. */
+export type Compile = (schema: unknown) => Node;
 
-export const createNode = (rules: Rule[] = []): Node => ({ kinds: ANY, mismatch: {}, rules });
+export const createNode = (rules: Rule[] = []): Node => ({ kinds: ANY, plain: 0, mismatch: {}, rules });
 
 export const rule = <Value>(kinds: number, check: Check<Value>): Rule => ({ kinds, check });
 
@@ -86,6 +88,10 @@ export function gather(faults: Outcome, more: Faults, key?: Key): Faults {
 
 export function validate(node: Node, value: unknown, seen?: Seen): Outcome {
   const kind = kindOf(value);
+  return (node.plain & kind) !== 0 ? undefined : applyRules(node, value, kind, seen);
+}
+
+function applyRules(node: Node, value: unknown, kind: number, seen?: Seen): Outcome {
   if ((node.kinds & kind) === 0) return fail(node.mismatch);
   const { rules } = node;
   let faults: Outcome;
@@ -112,6 +118,8 @@ export function passes(node: Node, value: unknown, seen?: Seen): boolean {
   if (passed) cover(seen, covered);
   return passed;
 }
+
+export const covers = (seen: Seen, key: Key): boolean => seen.has(key) || seen.has(EVERY_PART);
 
 export function cover(seen: Seen | undefined, keys: Seen | undefined): void {
   if (seen && keys) for (const key of keys) seen.add(key);

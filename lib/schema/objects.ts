@@ -18,12 +18,10 @@ import { describe, entriesOf, type JsonObject, memberOf, OBJECT } from './values
 interface Slot {
   name: string;
   node: Node | undefined;
-  required: boolean;
+  /** 1 or 0, to be counted. */
+  required: number;
   next: Slot | undefined;
 }
-
-// V8 drops this call inside a for-in loop over the same object, which it does not do for `Object.hasOwn`.
-const isOwn = Object.prototype.hasOwnProperty;
 
 export function addObjectRules(rules: Rule[], schema: Keywords, compile: Compile): void {
   if (schema.properties || schema.required || schema.patternProperties || schema.additionalProperties !== undefined) {
@@ -34,7 +32,7 @@ export function addObjectRules(rules: Rule[], schema: Keywords, compile: Compile
     for (const [name, dependent] of entriesOf<unknown>(dependents)) {
       const node = Array.isArray(dependent)
         ? createNode([members({ required: dependent }, compile, `required with ${describe(name)}`)])
-        : compile(dependent, true);
+        : compile(dependent);
       rules.push(
         rule(OBJECT, (object: JsonObject, seen) =>
           memberOf(object, name) === undefined ? undefined : validate(node, object, seen),
@@ -52,26 +50,28 @@ function members(schema: Keywords, compile: Compile, reason = 'required'): Rule 
     ([pattern, property]) => [toRegExp(pattern) as RegExp, compile(property)] as const,
   );
   const allowed = [...declared.keys(), ...patterns.map(([pattern]) => `/${pattern.source}/`)];
-  const additional =
-    schema.additionalProperties === false
-      ? { kinds: 0, mismatch: { allowed }, rules: [] }
-      : schema.additionalProperties === undefined
-        ? undefined
-        : compile(schema.additionalProperties);
+  const { additionalProperties: rest } = schema;
+  const additional = rest
+    ? compile(rest)
+    : rest === false
+      ? { ...createNode(), kinds: 0, mismatch: { allowed } }
+      : undefined;
   const slots = new Map<string, Slot>();
   let first: Slot | undefined;
   for (const name of [...new Set([...declared.keys(), ...required])].reverse()) {
-    first = { name, node: declared.get(name), required: required.has(name), next: first };
+    first = { name, node: declared.get(name), required: Number(required.has(name)), next: first };
     slots.set(name, first);
   }
   const needed = required.size;
+  const hasPatterns = patterns.length > 0;
 
   return rule(OBJECT, (object: JsonObject, seen) => {
     let faults: Outcome;
     let present = 0;
     let likely = first;
     for (const key in object) {
-      if (!isOwn.call(object, key)) continue;
+      // biome-ignore lint/suspicious/noPrototypeBuiltins: V8 makes this form free inside for-in, unlike Object.hasOwn
+      if (!Object.prototype.hasOwnProperty.call(object, key)) continue;
       const value = object[key];
       if (value === undefined) continue;
       // Properties mostly come in the schema's order, which saves looking them up.
@@ -80,9 +80,9 @@ function members(schema: Keywords, compile: Compile, reason = 'required'): Rule 
       if (slot !== undefined) {
         likely = slot.next;
         node = slot.node;
-        if (slot.required) present++;
+        present += slot.required;
       }
-      if (patterns.length > 0) node = withPatterns(node, patterns, key);
+      if (hasPatterns) node = withPatterns(node, patterns, key);
       node ??= additional;
       if (node === undefined) continue;
       seen?.add(key);
@@ -113,11 +113,11 @@ function withPatterns(declared: Node | undefined, patterns: (readonly [RegExp, N
 const propertyNames = (node: Node): Rule =>
   rule(OBJECT, (object: JsonObject) => {
     for (const [name] of entriesOf(object)) {
-      const [fault] = validate(node, name) ?? [null];
-      if (fault === null) continue;
-      return fail({
-        expected: `valid property names (${fault?.expected ?? 'see propertyNames'})`,
-        got: describe(name),
-      });
+      const faults = validate(node, name);
+      if (faults)
+        return fail({
+          expected: `each property name to be ${[...faults][0]?.expected ?? 'what propertyNames allows'}`,
+          got: describe(name),
+        });
     }
   });

@@ -30,19 +30,20 @@ export function kindOf(value: unknown): number {
   return typeof value === 'bigint' ? INTEGER : NOT_JSON;
 }
 
-export const isObject = (value: unknown): value is JsonObject => kindOf(value) === OBJECT;
-
 /** An object's own members, without those that JSON would leave out. */
 export const entriesOf = <T>(object: Readonly<Record<string, T | undefined>> = {}): [string, T][] =>
   Object.entries(object).filter((entry): entry is [string, T] => entry[1] !== undefined);
 
-export const memberOf = (object: JsonObject, key: string): unknown =>
+export const memberOf = (object: JsonObject, key: string | number): unknown =>
   Object.hasOwn(object, key) ? object[key] : undefined;
 
 /** Text that two values share exactly when JSON Schema calls them equal. */
 export function canonical(value: unknown): string {
   const kind = kindOf(value);
   if (kind === ARRAY) return `[${(value as unknown[]).map(canonical)}]`;
+  // `toFixed` gives a double's exact digits, as a bigint has them, where `String` would round 2 ** 63.
+  // biome-ignore lint/suspicious/noDoubleEquals: it compares a bigint with a double exactly
+  if (kind === INTEGER && value == Number(value)) return Number(value).toFixed();
   if (kind !== OBJECT) return kind === STRING ? JSON.stringify(value) : String(value);
   const members = entriesOf(value as JsonObject).sort(([a], [b]) => (a < b ? -1 : 1));
   return `{${members.map(([key, member]) => `${JSON.stringify(key)}:${canonical(member)}`)}}`;
@@ -51,13 +52,16 @@ export function canonical(value: unknown): string {
 export const clip = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : text;
 
+/** A schema, or a part of one, for a message. */
+export const quote = (value: unknown): string => clip(canonical(value), 200);
+
 export const plural = (count: number, noun: string): string =>
   `${count} ${count === 1 ? noun : `${noun.replace(/y$/, 'ie')}s`}`;
 
 /** A short account of a value of any size, for a message. */
 export function describe(value: unknown): string {
   if (Array.isArray(value)) return `an array of ${plural(value.length, 'item')}`;
-  if (isObject(value)) return 'an object';
+  if (kindOf(value) === OBJECT) return 'an object';
   return typeof value === 'string' ? JSON.stringify(clip(value, 60)) : clip(String(value), 60);
 }
 

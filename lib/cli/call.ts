@@ -1,8 +1,120 @@
-import { CommandError, defineCommand } from './command.ts';
+import type { CallOptions } from '../client/tasks.ts';
+import type { JsonObject } from '../jsonrpc/json.ts';
+import type { CallToolResult, Tool } from '../protocol/types.ts';
+import { didYouMean } from '../text/suggest.ts';
+import { type Assignments, parseAssignments } from './client/assignments.ts';
+import { ContentPrinter, prepareFolder, SAVE_FLAG } from './client/content.ts';
+import { ANSWER_FLAG, CONVERSATION_FLAGS, type Conversation, converse, ifOffered } from './client/conversation.ts';
+import { propertiesOf } from './client/signatures.ts';
+import { oneLine, styled, type Terminal } from './client/terminal.ts';
+import { CommandError, defineCommand, EXIT_FAILED, EXIT_OK } from './command.ts';
+import { TARGET_HELP } from './target.ts';
 
 export default defineCommand({
-  usage: '',
-  about: '',
-  flags: {},
-  run: () => Promise.reject(new CommandError('This command is not built yet')),
+  usage: 'TOOL [NAME=VALUE...] [--args JSON] TARGET',
+  about: `Calls a tool and prints its result. Each VALUE gets the type that the tool's schema gives to NAME.
+
+  plainwire call add a=1 b=2 -- node server.js
+
+${TARGET_HELP}`,
+  flags: {
+    args: { value: 'JSON', help: 'Arguments as a JSON object, @FILE, or - for stdin; NAME=VALUE overrides them' },
+    ...ANSWER_FLAG,
+    ...SAVE_FLAG,
+    detach: { help: 'If the server starts a task, print its id and leave it running' },
+    task: { value: 'ID', help: 'In place of TOOL: wait for a task that was started earlier' },
+    ...CONVERSATION_FLAGS,
+  },
+
+  async run(invocation) {
+    const { flags, operands } = invocation;
+    const [name = flags.task, ...words] = operands;
+    if (name === undefined) throw new CommandError('Name the tool. `plainwire list TARGET` shows them');
+    if (flags.task !== undefined && (operands.length > 0 || flags.args !== undefined || flags.detach)) {
+      throw new CommandError('--task waits for a call that has been made, so it takes no tool, arguments or --detach');
+    }
+    const assignments = parseAssignments(words);
+    const given = flags.args === undefined ? {} : await jsonArguments(flags.args);
+    prepareFolder(flags['save-dir']);
+
+    return converse(invocation, async (conversation) => {
+      const { client, terminal, spawned } = conversation;
+      if (flags.detach && spawned)
+        throw new CommandError('--detach needs a server with a URL, which outlives the command');
+      const options: CallOptions = {
+        ...conversation.options,
+        onTask: ({ taskId, status, statusMessage }) =>
+          terminal.note(oneLine(`Task ${taskId} is ${status}${statusMessage ? `: ${statusMessage}` : ''}`), 'dim'),
+      };
+      const { task, result: immediate } =
+        flags.task === undefined
+          ? await client.startTool(name, await argumentsFor(conversation, name, assignments, given), options)
+          : {};
+      if (task && flags.detach && client.era === 'modern') {
+        if (flags.json) terminal.printJson(task);
+        else terminal.print(styled(oneLine(task.taskId)));
+        return EXIT_OK;
+      }
+      const result = immediate ?? (await client.waitForTask(task ?? name, options));
+      if (flags.json) terminal.printJson(result);
+      else printResult(result, terminal, new ContentPrinter(terminal, name, flags['save-dir']));
+      if (result.isError) terminal.note('The tool reported an error', 'red');
+      return result.isError ? EXIT_FAILED : EXIT_OK;
+    });
+  },
 });
+
+async function jsonArguments(text: string): Promise<JsonObject> {
+  const { parseUserObject, readUserText } = await import('./client/user-json.ts');
+  const path = text === '-' ? text : text.startsWith('@') ? text.slice(1) : undefined;
+  return parseUserObject(
+    path === undefined ? text : await readUserText(path),
+    path === undefined || path === '-' ? '--args' : path,
+  );
+}
+
+async function argumentsFor(
+  { client, terminal, options }: Conversation,
+  name: string,
+  assignments: Assignments,
+  given: JsonObject,
+): Promise<JsonObject> {
+  const tools = await ifOffered(client.listTools({ signal: options.signal }));
+  const tool = tools?.find((tool) => tool.name === name);
+  if (tools && !tool) {
+    const hint = didYouMean(
+      name,
+      tools.map((tool) => tool.name),
+    );
+    throw new CommandError(`There is no tool ${JSON.stringify(name)}.${hint || ' `plainwire list TARGET` shows them'}`);
+  }
+  if (assignments.size === 0) return given;
+  const { typedValues, validatorFor } = await import('./client/typing.ts');
+  const schema = tool?.inputSchema ?? {};
+  if (tool) checkNames(tool, Object.keys(propertiesOf(schema)), assignments, terminal);
+  return typedValues(validatorFor(schema), assignments, given);
+}
+
+/** Most servers drop an argument that they do not know, so `dryrun=true` for `dry_run` would be a real run. */
+function checkNames({ name, inputSchema }: Tool, known: string[], assignments: Assignments, terminal: Terminal): void {
+  const elsewhere = ['additionalProperties', 'patternProperties', '$ref', 'allOf', 'anyOf', 'oneOf', 'then', 'else'];
+  if (known.length === 0 || elsewhere.some((keyword) => inputSchema[keyword])) return;
+  for (const typed of assignments.keys()) {
+    if (known.includes(typed)) continue;
+    const fault = `${name} has no argument ${JSON.stringify(typed)}.`;
+    const hint = didYouMean(typed, known);
+    if (hint) throw new CommandError(`${fault}${hint} To send it as it is, put it in --args`);
+    terminal.note(`Warning: ${fault} It takes ${oneLine(known.join(', '), 500)}`, 'yellow');
+  }
+}
+
+function printResult(
+  { content, structuredContent }: CallToolResult,
+  terminal: Terminal,
+  printer: ContentPrinter,
+): void {
+  for (const block of content) printer.block(block);
+  // Text, where there is any, is the server's own rendering of the same data.
+  if (structuredContent !== undefined && !content.some(({ type }) => type === 'text'))
+    terminal.printJson(structuredContent);
+}

@@ -1,8 +1,68 @@
-import { CommandError, defineCommand } from './command.ts';
+import type { Prompt } from '../protocol/types.ts';
+import { didYouMean } from '../text/suggest.ts';
+import { parseAssignments } from './client/assignments.ts';
+import { ContentPrinter, prepareFolder, SAVE_FLAG } from './client/content.ts';
+import { ANSWER_FLAG, CONVERSATION_FLAGS, converse, ifOffered } from './client/conversation.ts';
+import { promptArguments } from './client/signatures.ts';
+import { oneLine, styled } from './client/terminal.ts';
+import { CommandError, defineCommand, EXIT_OK } from './command.ts';
+import { TARGET_HELP } from './target.ts';
 
 export default defineCommand({
-  usage: '',
-  about: '',
-  flags: {},
-  run: () => Promise.reject(new CommandError('This command is not built yet')),
+  usage: 'NAME [NAME=VALUE...] TARGET',
+  about: `Gets a prompt and prints its messages.
+
+  plainwire prompt summarise title=welcome -- node server.js
+
+${TARGET_HELP}`,
+  flags: { ...ANSWER_FLAG, ...SAVE_FLAG, ...CONVERSATION_FLAGS },
+
+  async run(invocation) {
+    const { flags, operands } = invocation;
+    const [name, ...words] = operands;
+    if (name === undefined) throw new CommandError('Name the prompt. `plainwire list TARGET` shows them');
+    const assignments = [...parseAssignments(words)].map(([key, [value = '', ...more]]) => {
+      if (more.length > 0) throw new CommandError(`${key} is given more than once, and a prompt takes no lists`);
+      return [key, value] as const;
+    });
+    prepareFolder(flags['save-dir']);
+
+    return converse(invocation, async ({ client, terminal, options }) => {
+      const prompts = await ifOffered(client.listPrompts({ signal: options.signal }));
+      if (prompts)
+        checkNames(
+          prompts,
+          name,
+          assignments.map(([key]) => key),
+        );
+      const result = await client.getPrompt(name, Object.fromEntries(assignments), options);
+      if (flags.json) terminal.printJson(result);
+      else {
+        const printer = new ContentPrinter(terminal, name, flags['save-dir']);
+        for (const [index, { role, content }] of result.messages.entries()) {
+          terminal.print(`${index > 0 ? '\n' : ''}${styled(`${oneLine(role)}:`, 'bold')}`);
+          printer.block(content);
+        }
+      }
+      return EXIT_OK;
+    });
+  },
 });
+
+function checkNames(prompts: Prompt[], name: string, typed: string[]): void {
+  const prompt = prompts.find((prompt) => prompt.name === name);
+  if (!prompt) {
+    const hint = didYouMean(
+      name,
+      prompts.map((prompt) => prompt.name),
+    );
+    throw new CommandError(
+      `There is no prompt ${JSON.stringify(name)}.${hint || ' `plainwire list TARGET` shows them'}`,
+    );
+  }
+  const known = promptArguments(prompt).map((parameter) => parameter.name);
+  for (const key of typed) {
+    const hint = known.includes(key) ? '' : didYouMean(key, known);
+    if (hint) throw new CommandError(`${name} has no argument ${JSON.stringify(key)}.${hint}`);
+  }
+}

@@ -1,0 +1,18 @@
+// NAME=VALUE on a command line.
+import { CommandError } from '../command.ts';
+
+export type Assignments = Map<string, string[]>;
+
+/** The values of each name, in order. */
+export function parseAssignments(words: readonly string[]): Assignments {
+  const assignments: Assignments = new Map();
+  for (const word of words) {
+    const equals = word.indexOf('=');
+    if (equals < 1) {
+      throw new CommandError(`${JSON.stringify(word)} is not NAME=VALUE. A server's command goes last, after --`);
+    }
+    const name = word.slice(0, equals);
+    assignments.set(name, [...(assignments.get(name) ?? []), word.slice(equals + 1)]);
+  }
+  return assignments;
+}

@@ -1,5 +1,6 @@
 // The lines of a transcript. docs/transcripts.md describes them for people.
-import { isObject, type JsonObject } from '../jsonrpc/json.ts';
+import { isObject, type JsonObject, stringifyExact } from '../jsonrpc/json.ts';
+import { META_VERSION } from '../protocol/meta.ts';
 
 export const FORMAT_VERSION = 1;
 
@@ -55,4 +56,26 @@ export function isHeader<T extends Header | Entry>(item: T): item is T & Header 
 export function messagesOf({ message }: Pick<Entry, 'message'>): JsonObject[] {
   if (isObject(message)) return [message];
   return Array.isArray(message) ? message.filter(isObject) : [];
+}
+
+/** Ids are equal only if their types are. */
+export function idKey(id: unknown): string {
+  return typeof id === 'string' ? `"${id}` : stringifyExact(id ?? null);
+}
+
+export function paramsOf(message: JsonObject): JsonObject {
+  return isObject(message.params) ? message.params : {};
+}
+
+/** The revision that a modern request names. A legacy one names none. */
+export function declaredVersion(message: JsonObject): unknown {
+  return (paramsOf(message)._meta as JsonObject | undefined)?.[META_VERSION];
+}
+
+/** A request or a notification in a few words: its method, and the tool, prompt or resource that it is about. */
+export function subjectOf(message: JsonObject): string {
+  const { name, uri } = paramsOf(message);
+  const about = name ?? uri;
+  const method = typeof message.method === 'string' ? message.method : 'invalid';
+  return typeof about === 'string' ? `${method} ${about}` : method;
 }

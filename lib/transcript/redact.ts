@@ -1,16 +1,16 @@
 // Replaces secrets with placeholders, which are numbered in order of appearance and so say nothing of the value.
 import { isObject, type JsonObject } from '../jsonrpc/json.ts';
-import { embed, embeddedJson, mapMembers } from './values.ts';
+import { embed, embeddedJson, mapMembers, remember } from './values.ts';
 
 /** Its group is the variable that fills it. `:number` marks a secret that was not a string. */
 export const PLACEHOLDER = /\{\{(PLAINWIRE_SECRET_\w+)(?::number)?\}\}/g;
 
 /** A name, in upper snake case, whose value is a secret. */
 const SECRET_NAME =
-  /(PASSWORDS?|PASSWD|PASSPHRASE|(^|_)PASS|_PWD|SECRETS?|TOKEN|CREDENTIALS?|AUTHORIZATION|(^|_)AUTH|COOKIES?|JWT|SESSION_ID|(API|ACCESS|PRIVATE|SECRET|SIGNING|ENCRYPTION|SUBSCRIPTION)_?KEYS?)(_\d+)?$/;
+  /(PASSWORDS?|PASSWD|PASSPHRASE|(^|_)PASS|_PWD|SECRETS?|TOKEN|CREDENTIALS?|AUTHORIZATION|(^|_)AUTH|COOKIES?|JWT|MCP_SESSION_ID|(API|ACCESS|PRIVATE|SECRET|SIGNING|ENCRYPTION|SUBSCRIPTION)_?KEYS?)(_\d+)?$/;
 const HARMLESS_NAME = /(PROGRESS|PAGE|PAGINATION|NEXT|CONTINUATION|SYNC)_?TOKEN$/;
 /** Names that are secrets only in a URL's query. */
-const SECRET_PARAMETER = /^(KEY|CODE|SIG|(.*_)?SIGNATURE)$/;
+const SECRET_PARAMETER = /^(KEY|CODE|SESSION_ID|SIG|(.*_)?SIGNATURE)$/;
 /** Objects whose keys are names that someone chose, and whose members are structure. */
 const NAME_TABLES = new Set(['properties', '$defs', 'definitions', 'inputRequests', 'inputResponses']);
 /** Fields that the protocol needs as they are. */
@@ -50,12 +50,11 @@ export class Redactor {
 
   /** Says that `placeholder` is taken, and stands for `secret`. */
   assign(secret: string, placeholder: string): void {
-    this.#known.delete(secret);
     if (secret.length > MAX_TRACKED_LENGTH) return;
     // The part of it that is the same however often JSON has escaped it.
     const trace = secret.split(/[^ -~]|["\\/]/).reduce((best, part) => (part.length > best.length ? part : best));
-    this.#known.set(secret, { placeholder, trace: secret.length < MIN_TRACKED_LENGTH ? undefined : trace });
-    if (this.#known.size > MAX_TRACKED) this.#known.delete(this.#known.keys().next().value as string);
+    const isTracked = secret.length >= MIN_TRACKED_LENGTH;
+    remember(this.#known, secret, { placeholder, trace: isTracked ? trace : undefined }, MAX_TRACKED);
   }
 
   /** Whether the text of a message needs to go through `message`. */

@@ -13,16 +13,28 @@ export function mapMembers<T extends object>(value: T, change: (member: unknown,
   return (Array.isArray(value) ? entries.map(([, member]) => member) : Object.fromEntries(entries)) as T;
 }
 
-/** The object or the array that a string spells, if it does. */
-export function embeddedJson(text: string): object | undefined {
+/** What `text` spells, or nothing where it is not JSON. */
+export function tryJson(text: string): unknown {
   try {
-    return /^\s*[[{](?!\{)/.test(text) ? (parseExact(text) as object) : undefined;
+    return parseExact(text);
   } catch {
     return undefined;
   }
 }
 
+/** The object or the array that a string spells, if it does. */
+export function embeddedJson(text: string): object | undefined {
+  return /^\s*(\[|\{(?!\{))/.test(text) ? (tryJson(text) as object | undefined) : undefined;
+}
+
 /** `value` as JSON, indented like `original`. */
 export function embed(value: unknown, original: string): string {
   return stringifyExact(value, /^[[{]\r?\n( +)/.exec(original)?.[1]?.length);
+}
+
+/** Sets a key of a table that forgets its oldest beyond `max`. */
+export function remember<Key, Value>(table: Map<Key, Value>, key: Key, value: Value, max: number): void {
+  table.delete(key);
+  table.set(key, value);
+  if (table.size > max) table.delete(table.keys().next().value as Key);
 }

@@ -1,7 +1,8 @@
 import { closeSync, fchmodSync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
-import { parseExact, stringifyExact } from '../jsonrpc/json.ts';
+import { stringifyExact } from '../jsonrpc/json.ts';
 import { type Entry, FORMAT_VERSION, type Header } from './format.ts';
 import type { Redactor } from './redact.ts';
+import { tryJson } from './values.ts';
 
 const OWNER_ONLY = 0o600;
 const LINE_FEED = 10;
@@ -49,12 +50,8 @@ export class TranscriptWriter {
 
   /** A message keeps its own spelling, and so its digits, unless it holds a secret. */
   #content(sent: string): string {
-    let message: unknown;
-    try {
-      message = parseExact(sent);
-    } catch {
-      return `,"text":${JSON.stringify(this.#redactor?.text(sent) ?? sent)}`;
-    }
+    const message = tryJson(sent);
+    if (message === undefined) return `,"text":${JSON.stringify(this.#redactor?.text(sent) ?? sent)}`;
     const redacted = this.#redactor?.suspects(sent) ? this.#redactor.message(message) : message;
     return `,"message":${redacted === message ? oneLine(sent) : stringifyExact(redacted)}`;
   }

@@ -1,0 +1,123 @@
+// Holds a live message against a recorded one, in which a placeholder stands for anything.
+import { isObject, type JsonObject } from '../jsonrpc/json.ts';
+import { PLACEHOLDER } from './redact.ts';
+import { embed, embeddedJson } from './values.ts';
+
+/** Where two messages differ. A side that has nothing there is undefined. */
+export interface Change {
+  /** Such as `result.content[0].text`. It goes on into a string that holds JSON. */
+  path: string;
+  recorded: unknown;
+  live: unknown;
+}
+
+export class Comparison {
+  readonly changes: Change[] = [];
+  /** The differences that were tolerated. */
+  readonly tolerated: Change[] = [];
+  /** The live text that stood where each placeholder is, by its variable. */
+  readonly captured: [variable: string, value: string][] = [];
+  /** The recorded message with the changes made, and all that was tolerated left as it was. */
+  readonly merged: unknown;
+  readonly #tolerates: ((change: Change) => boolean) | undefined;
+  readonly #steps: (string | number)[] = [];
+
+  constructor(recorded: unknown, live: unknown, tolerates?: (change: Change) => boolean) {
+    this.#tolerates = tolerates;
+    this.merged = this.#value(recorded, live);
+  }
+
+  #value(recorded: unknown, live: unknown): unknown {
+    if (recorded === live) return recorded;
+    if (Array.isArray(recorded) && Array.isArray(live)) return this.#array(recorded, live);
+    if (isObject(recorded) && isObject(live)) return this.#object(recorded, live);
+    if (typeof recorded === 'string' && typeof live === 'string') return this.#string(recorded, live);
+    const isSecretNumber = typeof recorded === 'string' && recorded.endsWith(':number}}');
+    if (isSecretNumber && /number|bigint/.test(typeof live) && this.#fits(recorded, `${live}`)) return recorded;
+    return this.#differ(recorded, live);
+  }
+
+  #at(step: string | number, recorded: unknown, live: unknown): unknown {
+    if (recorded === live) return recorded;
+    this.#steps.push(step);
+    const merged = this.#value(recorded, live);
+    this.#steps.pop();
+    return merged;
+  }
+
+  #object(recorded: JsonObject, live: JsonObject): unknown {
+    let merged = recorded;
+    const compare = (key: string, before: unknown, now: unknown): void => {
+      const member = this.#at(key, before, now);
+      if (member === before) return;
+      // With no prototype, so that `__proto__` is a key like any other.
+      if (merged === recorded) merged = Object.assign(Object.create(null), recorded);
+      merged[key] = member;
+    };
+    for (const key in recorded) compare(key, recorded[key], Object.hasOwn(live, key) ? live[key] : undefined);
+    for (const key in live) if (!Object.hasOwn(recorded, key)) compare(key, undefined, live[key]);
+    return merged;
+  }
+
+  #array(recorded: unknown[], live: unknown[]): unknown {
+    const before = this.changes.length;
+    const merged: unknown[] = [];
+    const places = placesByName(recorded, live);
+    for (let index = 0; index < (places ? live.length : Math.max(recorded.length, live.length)); index++) {
+      merged.push(this.#at(index, recorded[places ? (places[index] ?? -1) : index], live[index]));
+    }
+    const kept = new Set(places);
+    if (places)
+      merged.push(...recorded.flatMap((item, index) => (kept.has(index) ? [] : [this.#at(index, item, undefined)])));
+    return this.changes.length === before ? recorded : merged.filter((item) => item !== undefined);
+  }
+
+  #string(recorded: string, live: string): unknown {
+    const inRecorded = embeddedJson(recorded);
+    const inLive = inRecorded && embeddedJson(live);
+    if (!inLive) return this.#fits(recorded, live) ? recorded : this.#differ(recorded, live);
+    const merged = this.#value(inRecorded, inLive);
+    return merged === inRecorded ? recorded : embed(merged, live);
+  }
+
+  /** Whether `live` is `recorded` with something in place of each placeholder. */
+  #fits(recorded: string, live: string): boolean {
+    const [first = '', ...rest] = recorded.split(PLACEHOLDER);
+    if (rest.length === 0 || !live.startsWith(first)) return false;
+    let at = first.length;
+    for (let index = 0; index < rest.length; index += 2) {
+      const after = rest[index + 1] as string;
+      const end = index + 2 === rest.length ? live.length - after.length : live.indexOf(after, at + 1);
+      if (end <= at || !live.startsWith(after, end)) return false;
+      this.captured.push([rest[index] as string, live.slice(at, end)]);
+      at = end + after.length;
+    }
+    return true;
+  }
+
+  #differ(recorded: unknown, live: unknown): unknown {
+    const change = { path: this.#steps.map(spell).join('').replace(/^\./, ''), recorded, live };
+    const isTolerated = this.#tolerates?.(change);
+    (isTolerated ? this.tolerated : this.changes).push(change);
+    return isTolerated ? recorded : live;
+  }
+}
+
+function spell(step: string | number): string {
+  return typeof step === 'string' && /^[A-Za-z_$][\w$-]*$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
+}
+
+/**
+ * For each live item, the place of the recorded one of the same name, so that one new tool is one difference.
+ * Nothing where the items have no names, or where those in common have changed their order.
+ */
+function placesByName(recorded: unknown[], live: unknown[]): (number | undefined)[] | undefined {
+  const nameOf = (item: unknown) => (isObject(item) ? (item.uri ?? item.name) : undefined);
+  if (recorded.length === live.length || ![...recorded, ...live].every((item) => typeof nameOf(item) === 'string')) {
+    return undefined;
+  }
+  const byName = new Map(recorded.map((item, index) => [nameOf(item), index]));
+  const places = live.map((item) => byName.get(nameOf(item)));
+  const common = places.filter((place) => place !== undefined);
+  return common.every((place, index) => place > (common[index - 1] ?? -1)) ? places : undefined;
+}

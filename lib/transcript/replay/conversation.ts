@@ -1,0 +1,174 @@
+// One live connection: turns recorded entries into what to send and what to expect, whatever ids are used this time.
+import { INTERNAL_ERROR } from '../../jsonrpc/errors.ts';
+import { isObject, type JsonObject, stringifyExact } from '../../jsonrpc/json.ts';
+import { encodeRequest } from '../../jsonrpc/messages.ts';
+import { declaredVersion, type Entry, idKey, messagesOf, paramsOf, subjectOf } from '../format.ts';
+import { remember, tryJson } from '../values.ts';
+import type { Wire, WireListener } from '../wires/wire.ts';
+import type { Expected, Ledger } from './ledger.ts';
+import { SPARE_ID } from './translator.ts';
+
+const MAX_IN_FLIGHT = 100_000;
+
+type Connection = Entry['connection'];
+
+/** A request of the client's whose answer the recording has not reached. */
+interface Asked {
+  id: unknown;
+  connection: Connection;
+  subject: string;
+  isModern: boolean;
+  isCancelled?: boolean;
+}
+
+export class Conversation implements WireListener {
+  wire: Wire | undefined;
+  /** Why nothing more will arrive. */
+  death: Error | undefined;
+  /** The recorded client has hung up. Answers may still be due. */
+  isClosing = false;
+  readonly #prefix: string;
+  readonly #ledger: Ledger;
+  readonly #currentLine: () => number;
+  readonly #asked = new Map<string, Asked>();
+  /** Live ids by recorded connection and id, where they differ. */
+  readonly #renamed = new Map<string, string>();
+  /** The live ids of the server's requests, by their recorded ones. */
+  readonly #questions = new Map<string, unknown>();
+  #spareIds = 0;
+  #isOver = false;
+
+  constructor(number: number, ledger: Ledger, currentLine: () => number) {
+    this.#prefix = `${number} `;
+    this.#ledger = ledger;
+    this.#currentLine = currentLine;
+  }
+
+  /** The client's message with live ids, or nothing where it answers what the live server has not asked. */
+  outgoing({ message, connection }: Entry): unknown {
+    if (Array.isArray(message)) return message.map((each) => this.#outgoing(each, connection) ?? each);
+    return this.#outgoing(message, connection);
+  }
+
+  /** The cancellations that a dropped HTTP request stands for. */
+  dropped(connection: Connection): string[] {
+    const cancelled = [...this.#asked.values()].filter(
+      (asked) => asked.connection === connection && asked.isModern && !asked.isCancelled,
+    );
+    for (const asked of cancelled) asked.isCancelled = true;
+    return cancelled.map(({ id }) => encodeRequest('notifications/cancelled', { requestId: id }));
+  }
+
+  /** What to expect for a recorded message of the server's, if anything. */
+  expected({ message, connection, line }: Entry & { line: number }): Expected | undefined {
+    if (Array.isArray(message)) {
+      for (const { id } of messagesOf({ message })) this.#asked.delete(idKey(id));
+      return { key: `${this.#prefix}batch`, kind: 'answer', subject: 'batch', message: byId(message), line };
+    }
+    if (!isObject(message) || message.method === 'ping') return undefined;
+    if (message.method === undefined) {
+      const key = idKey(this.#liveId(message.id, connection));
+      const { subject = 'invalid' } = this.#asked.get(key) ?? {};
+      this.#asked.delete(key);
+      if (this.#renamed.size > 0) this.#renamed.delete(`${connection} ${idKey(message.id)}`);
+      // It was the end of input that ended the subscription, and a replay keeps its input open.
+      if (this.isClosing && subject === 'subscriptions/listen') return undefined;
+      return { key: this.#prefix + key, kind: 'answer', subject, message, line };
+    }
+    const expected = { key: this.#keyOf(message), subject: subjectOf(message), message, line };
+    if (message.id === undefined) return { ...expected, kind: 'notification' };
+    const onPair = (live: unknown) =>
+      remember(this.#questions, idKey(message.id), (live as JsonObject).id, MAX_IN_FLIGHT);
+    return { ...expected, kind: 'request', onPair };
+  }
+
+  /** Whether the recording ends with this request neither answered nor cancelled, so that any answer will do. */
+  isOpen(key: string): boolean {
+    const asked = key.startsWith(this.#prefix) && this.#asked.get(key.slice(this.#prefix.length));
+    return asked ? !asked.isCancelled : false;
+  }
+
+  message(text: string): void {
+    if (this.#isOver) return;
+    const message = tryJson(text);
+    const line = this.#currentLine();
+    if (Array.isArray(message)) {
+      this.#ledger.arrive({ key: `${this.#prefix}batch`, subject: 'batch', message: byId(message), line });
+    } else if (!isObject(message)) return;
+    else if (message.method === undefined) {
+      const key = idKey(message.id);
+      this.#ledger.arrive({
+        key: this.#prefix + key,
+        subject: this.#asked.get(key)?.subject ?? 'answer',
+        message,
+        line,
+      });
+    } else if (message.method === 'ping') this.#answer(message.id, { result: {} });
+    else {
+      const error = { code: INTERNAL_ERROR, message: 'The transcript has no answer to this request' };
+      const refuse = message.id === undefined ? undefined : () => this.#answer(message.id, { error });
+      this.#ledger.arrive({ key: this.#keyOf(message), subject: subjectOf(message), message, line, refuse });
+    }
+  }
+
+  unanswered(id: unknown, failure: Error): void {
+    if (this.#isOver) return;
+    this.#ledger.arrive({ key: this.#prefix + idKey(id), subject: 'answer', failure, line: this.#currentLine() });
+  }
+
+  closed(reason: Error): void {
+    this.death ??= reason;
+    this.#ledger.wake();
+  }
+
+  async close(): Promise<void> {
+    this.#isOver = true;
+    await this.wire?.close();
+  }
+
+  #outgoing(message: unknown, connection: Connection): unknown {
+    if (!isObject(message)) return message;
+    if (message.method === undefined && ('result' in message || 'error' in message)) {
+      const id = this.#questions.get(idKey(message.id));
+      this.#questions.delete(idKey(message.id));
+      return id === undefined ? undefined : { ...message, id };
+    }
+    if (message.id !== undefined) return this.#ask(message, connection);
+    const params = paramsOf(message);
+    if (message.method !== 'notifications/cancelled') return message;
+    const requestId = this.#liveId(params.requestId, connection);
+    const asked = this.#asked.get(idKey(requestId));
+    if (asked) asked.isCancelled = true;
+    return requestId === params.requestId ? message : { ...message, params: { ...params, requestId } };
+  }
+
+  #ask(request: JsonObject, connection: Connection): JsonObject {
+    let { id } = request;
+    const rival = this.#asked.get(idKey(id));
+    if (rival && rival.connection !== connection) {
+      id = SPARE_ID + ++this.#spareIds;
+      remember(this.#renamed, `${connection} ${idKey(request.id)}`, id, MAX_IN_FLIGHT);
+    }
+    const asked = { id, connection, subject: subjectOf(request), isModern: declaredVersion(request) !== undefined };
+    remember(this.#asked, idKey(id), asked, MAX_IN_FLIGHT);
+    return id === request.id ? request : { ...request, id };
+  }
+
+  #liveId(id: unknown, connection: Connection): unknown {
+    return (this.#renamed.size > 0 && this.#renamed.get(`${connection} ${idKey(id)}`)) || id;
+  }
+
+  #keyOf({ id, method }: JsonObject): string {
+    return `${this.#prefix}${id === undefined ? 'tell' : 'ask'} ${stringifyExact(method)}`;
+  }
+
+  #answer(id: unknown, outcome: object): void {
+    this.wire?.send(stringifyExact({ jsonrpc: '2.0', id, ...outcome }));
+  }
+}
+
+/** The answers to a batch may come in any order. */
+function byId(answers: unknown[]): unknown[] {
+  const keyOf = (answer: unknown) => idKey((answer as JsonObject | null)?.id);
+  return answers.toSorted((one, other) => keyOf(one).localeCompare(keyOf(other), 'en', { numeric: true }));
+}

@@ -1,0 +1,24 @@
+/** `SCOPE:PATH`, where the scope is a method or the name of a tool or a prompt, and may be left out. */
+const PATTERN = /^(?:([^:"[\]]+):)?(.*)$/s;
+
+/** The differences that a replay passes over. A path covers all below it, and `*` in it stands for any text. */
+export class Ignored {
+  readonly #rules = new Map<string, { scope: string | undefined; path: RegExp }>();
+
+  add(patterns: readonly string[] = []): void {
+    for (const pattern of patterns) {
+      const [, scope, path = ''] = PATTERN.exec(pattern.trim()) as RegExpExecArray;
+      const source = path.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*');
+      this.#rules.set(pattern, { scope, path: new RegExp(`^${source}(?:$|[.[])`) });
+    }
+  }
+
+  /** The empty path is the message as a whole, and whether it comes at all. */
+  has(subject: string, path: string): boolean {
+    for (const { scope, path: pattern } of this.#rules.values()) {
+      const applies = !scope || subject === scope || subject.startsWith(`${scope} `) || subject.endsWith(` ${scope}`);
+      if (applies && pattern.test(path)) return true;
+    }
+    return false;
+  }
+}

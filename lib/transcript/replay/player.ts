@@ -1,0 +1,201 @@
+// Walks a transcript once. Before each thing that the client did, it waits for what the server had said by then.
+import { TimeoutError } from '../../client/errors.ts';
+import { settlesWithin, sleep } from '../../client/waiting.ts';
+import { isPromise } from '../../jsonrpc/awaitable.ts';
+import type { JsonObject } from '../../jsonrpc/json.ts';
+import type { Change } from '../compare.ts';
+import { type Entry, type Item, isHeader } from '../format.ts';
+import type { Dial } from '../wires/wire.ts';
+import { Conversation } from './conversation.ts';
+import { type Arrived, type Expected, Ledger } from './ledger.ts';
+import type { ReplayReport } from './report.ts';
+import { Translator } from './translator.ts';
+
+export interface PlayOptions {
+  /** Differences to pass over, as `PATH` or `SCOPE:PATH`, besides those that the transcript's header names. */
+  ignore?: readonly string[];
+  /** How much longer than in the recording the server may take. Default 10 seconds. */
+  timeoutMs?: number;
+  /** Where placeholders are filled from. Only names that start with `PLAINWIRE_SECRET_` are. Default `process.env`. */
+  env?: Record<string, string | undefined>;
+}
+
+/** What would bring the transcript in line with the server: a line's new message, its removal, or one to add after it. */
+export type Edit = { line: number; replace?: unknown; add?: unknown };
+
+const MAX_CONVERSATIONS = 32;
+const MAX_AWAITED = 1024;
+const MAX_LISTED = 1000;
+/** How long to wait for a notification that an answer has overtaken. */
+const STRAGGLER_MS = 2000;
+/** How long to wait for the right one of several requests, and the most of a pause before a cancellation to keep. */
+const PAUSE_MS = 200;
+
+type Line = Entry & { line: number };
+
+export class Player {
+  readonly #report: ReplayReport = { messages: 0, differences: [], differenceCount: 0, finished: true };
+  readonly #name: string;
+  readonly #dial: Dial;
+  readonly #timeoutMs: number;
+  readonly #onEdit: ((edit: Edit) => void) | undefined;
+  readonly #translator: Translator;
+  readonly #ledger: Ledger;
+  readonly #open = new Set<Conversation>();
+  /** By the recorded connection that sent `initialize`. All other traffic goes to the current conversation. */
+  readonly #sessions = new Map<Entry['connection'], Conversation>();
+  #current: Conversation | undefined;
+  #opened = 0;
+  /** The answers and requests that the client had when it next spoke, and the notifications after the last of them. */
+  #awaited: Expected[] = [];
+  #trailing: Expected[] = [];
+  readonly #speakers = new Set<Conversation>();
+  /** The kinds of notification that have been waited for in vain, which is done once. */
+  readonly #silent = new Set<string>();
+  #lastSent: Line | undefined;
+  #last: Line | undefined;
+  #failure: Error | undefined;
+
+  constructor(name: string, dial: Dial, options: PlayOptions, onEdit?: (edit: Edit) => void) {
+    this.#name = name;
+    this.#dial = dial;
+    this.#timeoutMs = options.timeoutMs ?? 10_000;
+    this.#onEdit = onEdit;
+    this.#translator = new Translator(options.env ?? {});
+    this.#translator.ignored.add(options.ignore);
+    this.#ledger = new Ledger(this.#translator, (expected, arrived) => this.#mismatch(expected, arrived));
+  }
+
+  async play(items: AsyncIterable<Item> | Iterable<Item>): Promise<ReplayReport> {
+    try {
+      for await (const item of items) {
+        if (!isHeader(item) && item.from === 'server') this.#expect(item);
+        const due = this.#awaited.length + this.#trailing.length;
+        if (due > (!isHeader(item) && item.from === 'server' ? MAX_AWAITED : 0)) await this.#catchUp();
+        if (!this.#report.finished) return this.#report;
+        if (isHeader(item)) {
+          this.#translator.ignored.add(item.ignore);
+          this.#sessions.delete(undefined);
+          this.#current = undefined;
+        } else if (item.from === 'client') await this.#act(item);
+      }
+      await this.#catchUp();
+      if (!this.#report.finished) return this.#report;
+      await this.#ledger.until(() => this.#ledger.haveAllCome(), Math.min(STRAGGLER_MS, this.#timeoutMs));
+      this.#ledger.close();
+      return this.#report;
+    } finally {
+      this.#report.differences.sort((one, other) => one.line - other.line);
+      await Promise.all([...this.#open].map((conversation) => conversation.close()));
+    }
+  }
+
+  #expect(entry: Line): void {
+    const conversation = this.#sessions.get(entry.connection) ?? this.#current;
+    const expected = conversation?.expected(entry);
+    this.#last = entry;
+    if (!conversation || !expected) return;
+    this.#report.messages++;
+    if (expected.kind === 'notification' && this.#translator.ignored.has(expected.subject, '')) return;
+    this.#ledger.expect(expected);
+    if (expected.kind === 'answer') this.#trailing.length = 0;
+    if (expected.isPaired || this.#silent.has(expected.key)) return;
+    (expected.kind === 'notification' ? this.#trailing : this.#awaited).push(expected);
+    this.#speakers.add(conversation);
+  }
+
+  async #act(entry: Line): Promise<void> {
+    const { connection, event, http } = entry;
+    const method = (entry.message as JsonObject | undefined)?.method;
+    const known = this.#sessions.get(connection) ?? this.#current;
+    // The request must have reached the server, or there is nothing to cancel.
+    if (method === 'notifications/cancelled' || (event === 'close' && http?.method === 'POST')) {
+      await sleep(Math.min(PAUSE_MS, millisecondsBetween(this.#last, entry)));
+    }
+    this.#last = this.#lastSent = entry;
+    if (event === 'close' && known) {
+      if (http?.method !== 'POST') known.isClosing = true;
+      else for (const text of known.dropped(connection)) await known.wire?.send(text);
+    }
+    if (event !== undefined || (entry.message === undefined && entry.text === undefined)) return;
+
+    const opens = method === 'initialize' && !this.#sessions.has(connection);
+    const isTaken = opens && [...this.#sessions.values()].includes(known as Conversation);
+    const conversation = known && !isTaken ? known : await this.#begin();
+    if (opens) this.#sessions.set(connection, conversation);
+    const where = () => `${this.#name}:${entry.line}`;
+    const message = conversation.outgoing(entry);
+    if (message === undefined && entry.text === undefined) return;
+    const text =
+      entry.text === undefined ? this.#translator.outgoing(message, where) : this.#translator.fill(entry.text, where);
+    this.#report.messages++;
+    const sending = conversation.wire?.send(text, http?.headers && this.#translator.headers(http.headers));
+    if (!isPromise(sending) || (await settlesWithin(Promise.resolve(sending), this.#timeoutMs))) return;
+    throw new TimeoutError(`The server did not take the message at ${where()} within ${this.#timeoutMs} ms`);
+  }
+
+  async #begin(): Promise<Conversation> {
+    for (const old of this.#open) {
+      if (!old.isClosing && this.#open.size < MAX_CONVERSATIONS) continue;
+      this.#open.delete(old);
+      for (const [connection, session] of this.#sessions) if (session === old) this.#sessions.delete(connection);
+      await old.close();
+    }
+    const conversation = new Conversation(++this.#opened, this.#ledger, () => this.#last?.line ?? 0);
+    this.#open.add(conversation);
+    this.#current = conversation;
+    conversation.wire = await this.#dial(conversation);
+    return conversation;
+  }
+
+  /** Waits for what is due, and reports what differs or does not come. */
+  async #catchUp(): Promise<void> {
+    const ledger = this.#ledger;
+    const awaited = this.#awaited;
+    const due = [...awaited, ...this.#trailing];
+    const death = () => [...this.#speakers].find(({ death }) => death)?.death;
+    const isOver = (): boolean => {
+      while (due.length > 0 && ledger.hasCome(due.at(-1) as Expected)) due.pop();
+      return due.length === 0 || death() !== undefined;
+    };
+    if (!(await ledger.until(isOver, this.#timeoutMs))) {
+      await ledger.until(isOver, millisecondsBetween(this.#lastSent, this.#last));
+      if (!isOver() && ledger.refuseStrangers()) await ledger.until(isOver, this.#timeoutMs);
+    }
+    if (due.length > 0 && death()) throw death();
+    for (const late of due) if (late.kind === 'notification' && !ledger.hasCome(late)) this.#silent.add(late.key);
+
+    const isSettled = () => awaited.every(({ kind, isPaired }) => isPaired || kind !== 'request');
+    if (!isSettled()) await ledger.until(isSettled, PAUSE_MS);
+    for (const expected of awaited) ledger.decide(expected);
+    if (this.#failure) throw this.#failure;
+    this.#awaited = [];
+    this.#trailing = [];
+    this.#speakers.clear();
+  }
+
+  #mismatch(expected: Expected | undefined, arrived: Arrived | undefined): void {
+    const { subject, line, key } = (expected ?? arrived) as Expected | Arrived;
+    const translator = this.#translator;
+    if (arrived?.failure) this.#failure ??= expected && arrived.failure;
+    else if (expected && arrived) {
+      const { changes, merged } = translator.explain(subject, expected.message, arrived.message);
+      for (const change of changes) this.#differ(line, subject, change);
+      this.#onEdit?.({ line, replace: merged });
+    } else if (expected?.kind === 'answer' || !translator.ignored.has(subject, '')) {
+      if (!expected && [...this.#open].some((conversation) => conversation.isOpen(key))) return;
+      if (expected?.kind === 'answer') this.#report.finished = false;
+      const live = arrived && translator.redacted(arrived.message);
+      this.#differ(line, subject, { path: '', recorded: expected?.message, live });
+      this.#onEdit?.({ line, add: live });
+    }
+  }
+
+  #differ(line: number, subject: string, change: Change): void {
+    if (this.#report.differenceCount++ < MAX_LISTED) this.#report.differences.push({ line, subject, ...change });
+  }
+}
+
+function millisecondsBetween(earlier: Entry | undefined, later: Entry | undefined): number {
+  return Math.max(0, Date.parse(later?.time ?? '') - Date.parse(earlier?.time ?? '')) || 0;
+}

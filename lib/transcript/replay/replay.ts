@@ -1,0 +1,40 @@
+import { pathOf, readTranscript } from '../file.ts';
+import { dialFor, type Target } from '../wires/target.ts';
+import { Player, type PlayOptions } from './player.ts';
+import { describeDifference, type ReplayReport } from './report.ts';
+import { Update } from './update.ts';
+
+export interface ReplayOptions extends PlayOptions {
+  /** Rewrites the server's side of the file where it differs, if the replay finishes. */
+  update?: boolean;
+  /** Hears of lines that a crash cut short. */
+  warn?(warning: string): void;
+}
+
+/**
+ * Plays the client's side of a transcript against a server, and reports what the server does differently.
+ * Rejects with a `TranscriptError` where the file cannot be used, and a `ConnectionError` where the server fails.
+ */
+export async function replay(file: string | URL, target: Target, options: ReplayOptions = {}): Promise<ReplayReport> {
+  const path = pathOf(file);
+  const update = options.update ? new Update(path) : undefined;
+  const settings = { ...options, env: options.env ?? process.env };
+  const player = new Player(path, await dialFor(target), settings, (edit) => update?.add(edit));
+  const report = await player.play(readTranscript(path, options.warn));
+  if (report.finished && report.differenceCount > 0) await update?.apply();
+  return report;
+}
+
+/** `replay` for a test: rejects with an account of the differences, unless `update` has taken them in. */
+export async function assertReplay(
+  file: string | URL,
+  target: Target,
+  options: ReplayOptions = {},
+): Promise<ReplayReport> {
+  const report = await replay(file, target, options);
+  if (report.differenceCount === 0 || (options.update && report.finished)) return report;
+  const account = report.differences.slice(0, 20).map((difference) => describeDifference(pathOf(file), difference));
+  throw new Error(
+    [`The server differs from the transcript in ${report.differenceCount} places`, ...account].join('\n'),
+  );
+}

@@ -3,8 +3,8 @@ import { oauth } from 'plainwire/auth';
 import { connect } from 'plainwire/client';
 
 const url = process.argv.at(-1);
-const { MCP_CONFORMANCE_SCENARIO: scenario, MCP_CONFORMANCE_CONTEXT = '{}' } = process.env;
-const context = JSON.parse(MCP_CONFORMANCE_CONTEXT);
+const { MCP_CONFORMANCE_SCENARIO: scenario, MCP_CONFORMANCE_PROTOCOL_VERSION: protocolVersion } = process.env;
+const context = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? '{}');
 
 /** The suite's issuer approves at once, so its redirect is the whole login. */
 async function login(start) {
@@ -29,7 +29,7 @@ const auth = oauth({
   },
 });
 
-const client = await connect({ url, auth });
+const client = await connect({ url, auth, protocolVersion });
 await client.listTools();
 await client.callTool('test-tool', {});
 await client.close();

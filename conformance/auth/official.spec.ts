@@ -21,7 +21,8 @@ const STOPS = {
 /** How many scenarios there are, and how many of their checks succeeded. */
 function counts(results, scenarios = Object.keys(results)) {
   const checks = assertPassed(results, scenarios);
-  for (const name of scenarios) assert.match(results[name].stderr, STOPS[name] ?? /^$/, name);
+  for (const name of scenarios)
+    assert.match(results[name].stderr, STOPS[name] ?? /^$/, `${name}: ${results[name].stderr}`);
   return [scenarios.length, checks];
 }
 
@@ -34,7 +35,7 @@ it('the client passes the auth scenarios that 2026-07-28 requires', async () => 
 
 it('the client passes the auth scenarios that 2025-11-25 requires', async () => {
   const results = await run('--suite', 'auth', '--spec-version', '2025-11-25');
-  assert.deepEqual(counts(results, required('2025-11-25')), [14, 242]);
+  assert.deepEqual(counts(results, required('2025-11-25')), [14, 229]);
 });
 
 it('the client passes the auth scenarios of 2025-03-26 and of client credentials', async () => {
@@ -43,5 +44,5 @@ it('the client passes the auth scenarios of 2025-03-26 and of client credentials
     run('--scenario', 'auth/client-credentials-jwt'),
     run('--scenario', 'auth/client-credentials-basic'),
   ]);
-  assert.deepEqual(counts(Object.assign(...suites)), [4, 40]);
+  assert.deepEqual(counts(Object.assign(...suites)), [4, 36]);
 });

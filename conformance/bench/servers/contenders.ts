@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { type Call, peer } from '../harness/index.ts';
+import { type Call, peer, raceServers, wantsRow, withGoal } from '../harness/index.ts';
 
 export const LEGACY = '2025-06-18'; // the newest revision that every peer speaks
 export const MODERN = '2026-07-28';
@@ -9,7 +9,7 @@ type Transport = 'stdio' | 'http' | 'fetch';
 
 const CONTENDERS = [
   { name: 'plainwire', file: 'plainwire.js', lacks: [] },
-  { name: 'floor', file: 'floor.js', lacks: ['fetch', 'features'] },
+  { name: 'floor', file: 'floor.js', lacks: ['fetch', 'features', 'resources', 'templates'] },
   { name: peer('@modelcontextprotocol/sdk', 'SDK'), file: 'sdk-1.js', lacks: ['fetch', MODERN] },
   { name: peer('@modelcontextprotocol/server', 'SDK'), file: 'sdk-2.js', lacks: [] },
   { name: peer('tmcp'), file: 'tmcp.js', lacks: [] },
@@ -21,6 +21,29 @@ export function contenders(transport: Transport, revision: string, offer: string
   const able = CONTENDERS.filter(({ lacks }) => ![transport, revision, offer].some((need) => lacks.includes(need)));
   const args = [transport, offer, ...(size ? [String(size)] : [])];
   return Object.fromEntries(able.map(({ name, file }) => [name, [join(import.meta.dirname, file), ...args]]));
+}
+
+export interface CallRow {
+  work: string;
+  calls: Call[];
+  inFlight?: number;
+  transport?: Transport;
+  revision?: string;
+  offer?: string;
+  size?: number;
+  /** A contender that lacks the feature. */
+  without?: string;
+}
+
+/** Races every able contender on each row, with the goal of `times` the best peer. */
+export async function* raceRows(rows: CallRow[], times: number) {
+  for (const { work, transport = 'stdio', revision = LEGACY, offer = 'calls', size, without, ...load } of rows) {
+    if (!wantsRow(work)) continue;
+    const servers = contenders(transport, revision, offer, size);
+    if (without) delete servers[peer(without)];
+    const job = { transport: transport === 'stdio' ? 'stdio' : 'http', revision, ...load } as const;
+    yield withGoal(await raceServers(work, servers, job), times);
+  }
 }
 
 export const textCall = (name: string, args: object, expected: string): Call => ({

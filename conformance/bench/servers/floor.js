@@ -3,6 +3,7 @@ import { add, announce, echo, info, numbered, searchSchema, size, textResult, to
 
 const handlers = { add, echo, total };
 const tools = size && numbered('search_').map((name) => ({ name, description: name, inputSchema: searchSchema() }));
+for (const { name } of tools ?? []) handlers[name] = ({ query }) => query;
 const methods = {
   initialize: ({ protocolVersion }) => ({ protocolVersion, capabilities: { tools: {} }, serverInfo: info }),
   'tools/list': () => ({ tools }),

@@ -1,6 +1,18 @@
 import { McpServer, StreamableHttpTransport } from 'mcp-lite';
 import { z } from 'zod';
-import { add, echo, info, offer, serveFetch, textResult, total } from './work.js';
+import {
+  add,
+  echo,
+  info,
+  makeRecords,
+  offer,
+  promptResult,
+  review,
+  serveFetch,
+  structuredResult,
+  textResult,
+  total,
+} from './work.js';
 import { schemas } from './zod-schemas.js';
 
 const server = new McpServer({ ...info, schemaAdapter: (schema) => z.toJSONSchema(schema) });
@@ -13,6 +25,17 @@ const offers = {
         handler: (args) => textResult(handler(args)),
       });
     }
+  },
+  features() {
+    server.tool('records', {
+      inputSchema: schemas.count,
+      outputSchema: schemas.total,
+      handler: (args) => structuredResult({ records: makeRecords(args) }),
+    });
+    server.prompt('review', {
+      arguments: z.object({ language: z.string() }),
+      handler: (args) => promptResult(review(args)),
+    });
   },
 };
 offers[offer]();

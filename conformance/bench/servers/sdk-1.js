@@ -1,8 +1,9 @@
+import { completable } from '@modelcontextprotocol/sdk/server/completable.js';
 import * as sdk from '@modelcontextprotocol/sdk/server/mcp.js';
 import { createSdkServer } from './sdk-offers.js';
 import { announce, transport } from './work.js';
 
-const server = createSdkServer(sdk);
+const server = createSdkServer({ ...sdk, completable });
 
 if (transport === 'stdio') {
   const { StdioServerTransport } = await import('@modelcontextprotocol/sdk/server/stdio.js');

@@ -1,5 +1,21 @@
 // Both majors of the official SDK register things in the same way.
-import { add, echo, info, numbered, offer, textResult, total } from './work.js';
+import { z } from 'zod';
+import {
+  add,
+  echo,
+  info,
+  inSteps,
+  languages,
+  makeRecords,
+  numbered,
+  offer,
+  pageResult,
+  promptResult,
+  review,
+  structuredResult,
+  textResult,
+  total,
+} from './work.js';
 import { schemas } from './zod-schemas.js';
 
 const offers = {
@@ -11,6 +27,30 @@ const offers = {
   tools(server) {
     for (const name of numbered('search_')) {
       server.registerTool(name, { description: name, inputSchema: schemas.search() }, ({ query }) => textResult(query));
+    }
+  },
+  features(server, { completable }) {
+    server.registerTool('records', { inputSchema: schemas.count, outputSchema: schemas.total }, (args) =>
+      structuredResult({ records: makeRecords(args) }),
+    );
+    server.registerTool('steps', { inputSchema: schemas.count }, async (args, context) => {
+      const { _meta, sendNotification, notify = sendNotification } = context.mcpReq ?? context;
+      const report = (progress, total) =>
+        notify({ method: 'notifications/progress', params: { progressToken: _meta.progressToken, progress, total } });
+      return textResult(await inSteps(args, report));
+    });
+    const argsSchema = { language: completable(z.string(), languages) };
+    server.registerPrompt('review', { argsSchema }, (args) => promptResult(review(args)));
+  },
+  resources(server) {
+    for (const uri of numbered('bench://page/')) {
+      server.registerResource(uri, uri, { mimeType: 'text/plain' }, () => pageResult(uri));
+    }
+  },
+  templates(server, { ResourceTemplate }) {
+    for (const name of numbered('shelf')) {
+      const template = new ResourceTemplate(`bench://${name}/{book}/pages/{page}`, { list: undefined });
+      server.registerResource(name, template, {}, ({ href }, { page }) => pageResult(href, page));
     }
   },
 };

@@ -1,7 +1,24 @@
 import { ValibotJsonSchemaAdapter } from '@tmcp/adapter-valibot';
 import { McpServer } from 'tmcp';
 import * as v from 'valibot';
-import { add, echo, info, numbered, offer, serveFetch, textResult, total, transport } from './work.js';
+import {
+  add,
+  echo,
+  info,
+  inSteps,
+  languages,
+  makeRecords,
+  numbered,
+  offer,
+  pageResult,
+  promptResult,
+  review,
+  serveFetch,
+  structuredResult,
+  textResult,
+  total,
+  transport,
+} from './work.js';
 
 const record = v.object({
   id: v.pipe(v.number(), v.integer()),
@@ -29,6 +46,27 @@ const offers = {
     for (const name of numbered('search_')) {
       const fields = { query: v.pipe(v.string(), v.description('What to look for')), limit: v.optional(v.number()) };
       textTool(name, fields, ({ query }) => query);
+    }
+  },
+  features() {
+    const schema = v.object({ count: v.number() });
+    const outputSchema = v.object({ records: v.array(record) });
+    server.tool({ name: 'records', schema, outputSchema }, (args) => structuredResult({ records: makeRecords(args) }));
+    server.tool({ name: 'steps', schema }, async (args) =>
+      textResult(await inSteps(args, (step, count) => server.progress(step, count))),
+    );
+    const complete = { language: (typed) => ({ completion: { values: languages(typed) } }) };
+    server.prompt({ name: 'review', schema: v.object({ language: v.string() }), complete }, (args) =>
+      promptResult(review(args)),
+    );
+  },
+  resources() {
+    for (const uri of numbered('bench://page/'))
+      server.resource({ name: uri, uri, mimeType: 'text/plain' }, () => pageResult(uri));
+  },
+  templates() {
+    for (const name of numbered('shelf')) {
+      server.template({ name, uri: `bench://${name}/{book}/pages/{page}` }, (uri, { page }) => pageResult(uri, page));
     }
   },
 };

@@ -24,3 +24,26 @@ export const searchSchema = () => ({
   properties: { query: { type: 'string', description: 'What to look for' }, limit: { type: 'number' } },
   required: ['query'],
 });
+
+export const pageText = (uri) => `The text of ${uri}`;
+export const pageResult = (uri, text = pageText(uri)) => ({ contents: [{ uri, mimeType: 'text/plain', text }] });
+
+export const review = ({ language }) => `Review this ${language} code`;
+export const promptResult = (text) => ({ messages: [{ role: 'user', content: { type: 'text', text } }] });
+export const languages = (typed) => ['ml', 'script', 'lang'].map((ending) => typed + ending);
+
+export const makeRecords = ({ count }) =>
+  Array.from({ length: count }, (_, id) => ({
+    id,
+    name: `Item ${id}`,
+    status: id % 2 ? 'live' : 'draft',
+    tags: ['hardware', `shelf-${id}`],
+    stock: { count, price: id + 0.99 },
+  }));
+export const structuredResult = (data) => ({ ...textResult(JSON.stringify(data)), structuredContent: data });
+
+/** Reports each step, and waits for the report where the library gives a promise. */
+export async function inSteps({ count }, report) {
+  for (let step = 1; step <= count; step++) await report(step, count);
+  return String(count);
+}

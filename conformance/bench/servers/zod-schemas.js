@@ -12,5 +12,6 @@ export const schemas = {
   add: z.object({ a: z.number(), b: z.number() }),
   echo: z.object({ text: z.string() }),
   total: z.object({ records: z.array(record) }),
+  count: z.object({ count: z.number() }),
   search: () => z.object({ query: z.string().describe('What to look for'), limit: z.number().optional() }),
 };

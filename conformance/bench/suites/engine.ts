@@ -1,21 +1,27 @@
-import { interleave, medians, raceServers, Served, wantsRow, withGoal } from '../harness/index.ts';
+import { interleave, medians, Served, wantsRow, withGoal } from '../harness/index.ts';
 import type { Row } from '../row.ts';
-import { additions, contenders, LEGACY, listOfTools, MODERN, textCall, varied } from '../servers/contenders.ts';
+import {
+  additions,
+  type CallRow,
+  contenders,
+  LEGACY,
+  listOfTools,
+  MODERN,
+  raceRows,
+  textCall,
+  varied,
+} from '../servers/contenders.ts';
+import { makeRecords } from '../servers/work.js';
 
-const records = (count: number) =>
-  Array.from({ length: 20 }, (_, id) => ({
-    id,
-    name: `Item ${id}`,
-    status: id % 2 ? 'live' : 'draft',
-    tags: ['hardware', `shelf-${id}`],
-    stock: { count, price: id + 0.99 },
-  }));
-const nested = varied((count) => textCall('total', { records: records(count) }, String(20 * count)));
+const nested = varied((count) => {
+  const records = makeRecords({ count: 20 }).map((record) => ({ ...record, stock: { ...record.stock, count } }));
+  return textCall('total', { records }, String(20 * count));
+});
 
 const prose = 'A line of "quoted" text, as a file or a log would have, with its line break.\n';
 const fiveMegabytes = prose.repeat(5e6 / prose.length);
 
-const CALL_ROWS = [
+const CALL_ROWS: CallRow[] = [
   { work: 'stdio, one call at a time', calls: additions },
   { work: 'stdio, 64 in flight', calls: additions, inFlight: 64 },
   { work: `stdio, 64 in flight, ${MODERN}`, calls: additions, inFlight: 64, revision: MODERN },
@@ -46,9 +52,5 @@ async function* startRows(): AsyncIterable<Row> {
 
 export default async function* engine() {
   for await (const row of startRows()) yield withGoal(row, 3);
-  for (const { work, transport = 'stdio', revision = LEGACY, offer = 'calls', size, ...load } of CALL_ROWS) {
-    if (!wantsRow(work)) continue;
-    const servers = contenders(transport, revision, offer, size);
-    yield withGoal(await raceServers(work, servers, { transport, revision, ...load }), 3);
-  }
+  yield* raceRows(CALL_ROWS, 3);
 }

@@ -1,0 +1,87 @@
+import { Api } from '../api.ts';
+import { GatewayError } from '../error.ts';
+import { messageOf } from '../../../jsonrpc/errors.ts';
+import type { Network } from '../net/network.ts';
+import type { Limits, OpenApiOptions } from '../options.ts';
+import { digest, withoutSecrets } from '../secrets.ts';
+import { readCopy, writeCopy } from './disk.ts';
+import { AccessDenied, type Loaded, loadDocument, type Source } from './load.ts';
+
+const MAX_DOCUMENTS = 32;
+const MAX_TOTAL_BYTES = 128 * 2 ** 20;
+const MAX_LOADING = 8;
+const FRESH_MS = 3_600_000;
+const RETRY_MS = 60_000;
+const HINT = 'Check that the address serves an OpenAPI document in JSON or YAML. If it is only down, try again later.';
+
+/** Loaded documents, each under its address and the credentials that fetched it. */
+export class DocumentCache {
+  /** In order of use, the least recent first. */
+  readonly #entries = new Map<string, { api: Api; expires: number }>();
+  readonly #loading = new Map<string, Promise<Api>>();
+  readonly #network: Network;
+  readonly #options: OpenApiOptions;
+  readonly #limits: Limits;
+
+  constructor(network: Network, options: OpenApiOptions, limits: Limits) {
+    this.#network = network;
+    this.#options = options;
+    this.#limits = limits;
+  }
+
+  get(source: Source, refetch = false): Api | Promise<Api> {
+    const key = `${source.isOperators} ${source.url.href} ${JSON.stringify(source.headers)}`;
+    const entry = this.#entries.get(key);
+    if (entry && !refetch && Date.now() < entry.expires) {
+      this.#entries.delete(key);
+      this.#entries.set(key, entry);
+      return entry.api;
+    }
+    let loading = this.#loading.get(key);
+    if (!loading) {
+      if (this.#loading.size >= MAX_LOADING + (source.isOperators ? MAX_LOADING : 0)) {
+        throw new GatewayError('Too many documents are being loaded at once.', { hint: 'Try again in a moment.' });
+      }
+      loading = this.#load(key, source).finally(() => this.#loading.delete(key));
+      this.#loading.set(key, loading);
+    }
+    return loading;
+  }
+
+  async #load(key: string, source: Source): Promise<Api> {
+    const directory = source.url.protocol === 'file:' ? undefined : this.#options.cacheDirectory;
+    let loaded: Loaded | undefined;
+    let staleReason: string | undefined;
+    try {
+      loaded = await loadDocument(source, this.#network, this.#limits);
+    } catch (error) {
+      staleReason = `Failed to load OpenAPI spec: ${messageOf(error)}`;
+      if (error instanceof AccessDenied) this.#entries.delete(key);
+      else loaded = this.#entries.get(key)?.api.loaded ?? (directory ? await readCopy(directory, digest(key)) : undefined);
+      const details = error instanceof GatewayError ? error.details : {};
+      if (!loaded) throw new GatewayError(staleReason, { specUrl: withoutSecrets(source.url), hint: HINT, ...details });
+    }
+    const api = new Api(source, loaded, this.#options, staleReason);
+    if (directory && !staleReason) {
+      await writeCopy(directory, digest(key), loaded).catch((error) => {
+        api.problems.push(`The document was not saved to the file cache: ${messageOf(error)}`);
+      });
+    }
+    this.#entries.delete(key);
+    this.#entries.set(key, { api, expires: Date.now() + (staleReason ? RETRY_MS : FRESH_MS) });
+    this.#evict();
+    return api;
+  }
+
+  /** Callers' documents go first, so that they cannot push the operator's out. */
+  #evict(): void {
+    const entries = [...this.#entries];
+    let bytes = entries.reduce((sum, [, { api }]) => sum + api.loaded.bytes, 0);
+    const older = entries.slice(0, -1).sort(([, a], [, b]) => Number(a.api.isOperators) - Number(b.api.isOperators));
+    for (const [key, { api }] of older) {
+      if (this.#entries.size <= MAX_DOCUMENTS && bytes <= MAX_TOTAL_BYTES) return;
+      this.#entries.delete(key);
+      bytes -= api.loaded.bytes;
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import { readFile, stat } from 'node:fs/promises';
+import { GatewayError } from '../error.ts';
+import { messageOf } from '../../../jsonrpc/errors.ts';
+import { isWeb, type Network } from '../net/network.ts';
+import type { Limits } from '../options.ts';
+import { asDict, type Dict } from '../values.ts';
+import { bundle } from './references.ts';
+
+/** A document to load, and on whose behalf. */
+export interface Source {
+  url: URL;
+  /** The operator configured it; otherwise a caller named it. */
+  isOperators: boolean;
+  /** Credentials for the origin of `url`. */
+  headers: Record<string, string>;
+}
+
+/** A document with the files that it refers to folded in. */
+export interface Loaded {
+  root: Dict;
+  /** Where it came from after redirects, which is what relative addresses in it refer to. */
+  address: string;
+  problems: string[];
+  bytes: number;
+}
+
+/** The server turned the credentials down, so an older copy must not stand in. */
+export class AccessDenied extends GatewayError {}
+
+const OTHER_FILE = /"\$ref"\s*:\s*"[^#]/;
+
+async function parse(text: string): Promise<{ value: unknown; isSelfContained: boolean }> {
+  if (/^\s*</.test(text)) throw new Error('it is a web page or XML; give the address of the JSON or YAML behind the page');
+  if (text.slice(0, 8).includes('\0')) throw new Error('it is binary or UTF-16; save it as UTF-8');
+  let jsonError: unknown;
+  if (/^\s*[{[]/.test(text)) {
+    try {
+      return { value: JSON.parse(text), isSelfContained: !OTHER_FILE.test(text) };
+    } catch (error) {
+      jsonError = error;
+    }
+  }
+  const { parseYaml } = await import('../../../yaml/index.ts');
+  try {
+    return { value: parseYaml(text), isSelfContained: false };
+  } catch (error) {
+    throw new Error(`it is not valid ${jsonError ? 'JSON' : 'YAML'}: ${messageOf(jsonError ?? error)}`);
+  }
+}
+
+export async function loadDocument(source: Source, network: Network, limits: Limits): Promise<Loaded> {
+  const deadline = performance.now() + limits.timeoutMs;
+  let bytes = 0;
+
+  function count(size: number): void {
+    bytes += size;
+    if (bytes > limits.documentBytes) throw new Error(`it is larger than the limit of ${limits.documentBytes} bytes`);
+  }
+
+  async function fetchFile(url: URL, referrer?: URL): Promise<{ body: Uint8Array; url: URL }> {
+    if (url.protocol === 'file:' && (referrer ?? url).protocol === 'file:' && source.isOperators) {
+      const file = await stat(url);
+      if (!file.isFile()) throw new Error('it is not a file');
+      count(file.size);
+      return { body: await readFile(url), url };
+    }
+    if (!isWeb(url)) throw new Error('only http and https addresses are followed');
+    const headers = { accept: 'application/json, */*', ...(url.origin === source.url.origin && source.headers) };
+    const sending = { isTrusted: source.isOperators, deadline, maxBytes: limits.documentBytes };
+    const response = await network.send({ method: 'GET', url, headers }, sending);
+    const outcome = `${response.status} ${response.statusText}`.trim();
+    if (response.status === 401 || response.status === 403) {
+      throw new AccessDenied(outcome, { hint: 'The document needs an authorization header that its server accepts.' });
+    }
+    if (response.status >= 300) throw new Error(outcome);
+    count(response.body.length);
+    return response;
+  }
+
+  async function read(url: URL, referrer?: URL) {
+    const file = await fetchFile(url, referrer);
+    return { ...(await parse(new TextDecoder().decode(file.body))), url: file.url };
+  }
+
+  const { value, isSelfContained, url } = await read(source.url);
+  const root = asDict(value);
+  if (!root.openapi && !root.swagger && !root.paths) {
+    throw new Error('it is not an OpenAPI document: it has no "openapi", "swagger" or "paths"');
+  }
+  const problems = isSelfContained ? [] : await bundle(root, url, read);
+  return { root, address: url.href, problems, bytes };
+}

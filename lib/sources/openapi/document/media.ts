@@ -1,0 +1,21 @@
+import type { Dict } from '../values.ts';
+
+export const FORM_TYPE = 'application/x-www-form-urlencoded';
+
+/** A media type without its parameters. */
+export const essence = (mediaType: string): string => mediaType.replace(/;.*/s, '').trim().toLowerCase();
+
+export const isJsonType = (mediaType: string): boolean => /^[^;]*[/+]json\s*(;|$)/i.test(mediaType);
+
+const PREFERENCES = [
+  (type: string) => essence(type) === 'application/json',
+  isJsonType,
+  (type: string) => essence(type) === FORM_TYPE || essence(type) === 'multipart/form-data',
+  () => true,
+];
+
+/** Of the media types in a `content` map, the one to use when the caller names none. */
+export function preferredType(content: Dict): string | undefined {
+  const types = Object.keys(content);
+  return types.length === 1 ? types[0] : PREFERENCES.map((isPreferred) => types.find(isPreferred)).find(Boolean);
+}

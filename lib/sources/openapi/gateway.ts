@@ -1,0 +1,48 @@
+import type { Context, Server } from '../../server/index.ts';
+import type { Api } from './api.ts';
+import { DocumentCache } from './document/cache.ts';
+import { GatewayError } from './error.ts';
+import { type DocumentName, Locator } from './locate.ts';
+import { Network } from './net/network.ts';
+import { DEFAULT_LIMITS, type Limits, type OpenApiOptions } from './options.ts';
+import { OperatorCredentials } from './request/credentials.ts';
+import { Session } from './state/session.ts';
+
+/** What the tools share. */
+export class Gateway {
+  readonly options: OpenApiOptions;
+  readonly limits: Limits;
+  readonly network: Network;
+  readonly credentials: OperatorCredentials;
+  readonly #server: Server;
+  readonly #locator: Locator;
+  readonly #documents: DocumentCache;
+
+  constructor(server: Server, options: OpenApiOptions) {
+    this.options = options;
+    this.limits = { ...DEFAULT_LIMITS, ...options.limits };
+    this.network = new Network(options);
+    this.credentials = new OperatorCredentials(options);
+    this.#server = server;
+    this.#locator = new Locator(options);
+    this.#documents = new DocumentCache(this.network, options, this.limits);
+  }
+
+  /** The API that a call is about, if it or its connection or the operator names one. */
+  apiIfAny(args: DocumentName, context: Context, refetch?: boolean): Api | Promise<Api> | undefined {
+    const source = this.#locator.locate(args, context.http);
+    return source && this.#documents.get(source, refetch);
+  }
+
+  api(args: DocumentName, context: Context, refetch?: boolean): Api | Promise<Api> {
+    const api = this.apiIfAny(args, context, refetch);
+    if (api) return api;
+    throw new GatewayError('Missing OpenAPI URL.', {
+      hint: "Pass the document's address as url, add ?url=... to the MCP address, or set OPENAPI_SPEC_URL on the server.",
+    });
+  }
+
+  session({ sessionId }: { sessionId?: string }, context: Context): Promise<Session> {
+    return Session.open(this.#server.store, this.limits, context, sessionId);
+  }
+}

@@ -1,0 +1,57 @@
+import { compileSchema, type Validator } from '../../schema/index.ts';
+import type { Context, Server } from '../../server/index.ts';
+import { invalidInput } from './error.ts';
+import { Gateway } from './gateway.ts';
+import { checkOptions, type OpenApiOptions } from './options.ts';
+import { conform } from './request/validation.ts';
+import { type CallArguments, callOperation } from './tools/call.ts';
+import { DEFINITIONS, enforcedSchema } from './tools/definitions.ts';
+import { describeOperation, refetch, search } from './tools/discover.ts';
+import { failure, type Reply, toResult } from './tools/reply.ts';
+import { sessionAction } from './tools/session.ts';
+import type { Dict } from './values.ts';
+
+export type { Filters, Limits, OpenApiOptions, Resolver } from './options.ts';
+
+type ToolName = keyof typeof DEFINITIONS;
+
+const HANDLERS: Record<ToolName, (gateway: Gateway, args: never, context: Context) => Promise<Reply>> = {
+  api_search: search,
+  api_describe: describeOperation,
+  api_read: (gateway, args: CallArguments, context) => callOperation(gateway, args, context, true),
+  api_execute: (gateway, args: CallArguments, context) => callOperation(gateway, args, context, false),
+  session: sessionAction,
+  api_refetch_spec: refetch,
+};
+
+function checkArguments(validator: Validator, sent: Dict): never {
+  // Clients in strict mode fill every argument that they do not use with null.
+  const given = Object.values(sent).includes(null) ? Object.fromEntries(Object.entries(sent).filter(([, value]) => value !== null)) : sent;
+  const problems: string[] = [];
+  const args = conform(validator, given, '', problems);
+  if (problems.length > 0) throw invalidInput(problems);
+  return args as never;
+}
+
+/**
+ * Puts an HTTP API behind six tools: `api_search`, `api_describe`, `api_read`, `api_execute`, `session` and
+ * `api_refetch_spec`. The document is loaded on first use. Throws a `TypeError` if an option is not valid.
+ */
+export function addOpenApi(server: Server, options: OpenApiOptions = {}): void {
+  checkOptions(options);
+  const gateway = new Gateway(server, options);
+  for (const name of Object.keys(DEFINITIONS) as ToolName[]) {
+    const definition = DEFINITIONS[name];
+    const { annotations } = name === 'api_execute' && options.readOnly ? DEFINITIONS.api_read : definition;
+    let validator: Validator | undefined;
+    // Bad arguments get the same JSON reply as any other failure, so they are checked here and not by the server.
+    server.tool(name, { ...definition, annotations, validateAgainst: true, exactNumbers: true }, async (sent, context) => {
+      try {
+        validator ??= compileSchema(enforcedSchema(definition.inputSchema));
+        return toResult(await HANDLERS[name](gateway, checkArguments(validator, sent as Dict), context));
+      } catch (error) {
+        return toResult(failure(error));
+      }
+    });
+  }
+}

@@ -1,0 +1,75 @@
+import type { HttpHead } from '../../protocol/headers.ts';
+import { lowerCaseNames } from './values.ts';
+import { pathToFileURL } from 'node:url';
+import type { Source } from './document/load.ts';
+import { GatewayError } from './error.ts';
+import type { OpenApiOptions } from './options.ts';
+import { userInfoHeaders, withoutSecrets } from './secrets.ts';
+
+/** The HTTP headers that can name a document, in order of priority. */
+const DOCUMENT_HEADERS = ['url', 'x-openapi-url', 'x-openapi-spec-url'];
+
+export interface DocumentName {
+  url?: string;
+  specUrl?: string;
+}
+
+/** An http(s) address as people type it: the scheme may be left out. */
+function webAddress(text: string): URL {
+  const trimmed = text.trim();
+  const isLocal = /^(localhost|127\.[\d.]+|\[::1\])([:/]|$)/i.test(trimmed);
+  const hasScheme = /^[a-z][a-z\d+.-]*:(?!\d+([/?]|$))/i.test(trimmed);
+  const full = hasScheme ? trimmed : `${isLocal ? 'http' : 'https'}://${trimmed}`;
+  if (!/^https?:\/\/[^/\\]/i.test(full) || !URL.canParse(full)) {
+    throw new GatewayError('Invalid url. Give an http or https address, such as https://api.example.com/openapi.json.');
+  }
+  const url = new URL(full);
+  url.hash = '';
+  return url;
+}
+
+function operatorsSource({ document, baseUrl, headers, documentHeaders }: OpenApiOptions): Source | undefined {
+  if (!document) return undefined;
+  const url = /^(https?|file):\/\//i.test(String(document)) ? new URL(document) : pathToFileURL(String(document));
+  const isOnApi = baseUrl !== undefined && new URL(baseUrl).origin === url.origin;
+  const given = lowerCaseNames({ ...(isOnApi && headers), ...documentHeaders });
+  return { url, isOperators: true, headers: { ...userInfoHeaders(url), ...given } };
+}
+
+function namedByConnection(http: HttpHead | undefined): URL | undefined {
+  if (!http) return undefined;
+  const [, query] = /\?(.*)/.exec(http.url) ?? [];
+  let text = query && new URLSearchParams(query).get('url');
+  for (const name of DOCUMENT_HEADERS) text ||= http.header(name);
+  return text ? webAddress(text) : undefined;
+}
+
+/** Decides which document a call is about, and which credentials may fetch it. */
+export class Locator {
+  readonly #operators: Source | undefined;
+  readonly #label: string | undefined;
+  readonly #isSingle: boolean;
+
+  constructor(options: OpenApiOptions) {
+    this.#operators = operatorsSource(options);
+    this.#label = this.#operators && withoutSecrets(this.#operators.url);
+    this.#isSingle = options.singleApi === true;
+  }
+
+  locate(args: DocumentName, http: HttpHead | undefined): Source | undefined {
+    const operators = this.#operators;
+    const configured = namedByConnection(http) ?? operators?.url;
+    const argument = args.url?.trim() || args.specUrl?.trim();
+    // Models copy `specUrl` from one reply into the next call.
+    const isOperatorsLabel = operators !== undefined && argument === this.#label;
+    const url = isOperatorsLabel ? operators.url : argument ? webAddress(argument) : configured;
+    if (!url) return undefined;
+    const source = operators?.url.href === url.href ? operators : { url, isOperators: false, headers: userInfoHeaders(url) };
+    if (this.#isSingle && !source.isOperators) {
+      throw new GatewayError('This server offers one API only (--single-api).', { hint: 'Leave out url.' });
+    }
+    // Tool arguments come from a model, which anything that it has read can steer.
+    const authorization = url.protocol !== 'file:' && url.origin === configured?.origin && http?.header('authorization');
+    return authorization ? { ...source, headers: { authorization, ...source.headers } } : source;
+  }
+}

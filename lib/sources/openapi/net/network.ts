@@ -1,0 +1,80 @@
+import { isIP } from 'node:net';
+import { VERSION } from '../../../version.ts';
+import { isRead } from '../document/operations.ts';
+import type { OpenApiOptions, Resolver } from '../options.ts';
+import { isPublicAddress, lookupWith, notPublic, systemResolver } from './addresses.ts';
+import { type Bounds, decompress, exchange, hostOf, type HttpRequest, type HttpResponse, type Pool } from './exchange.ts';
+
+const MAX_REDIRECTS = 5;
+/** Below the five seconds after which common servers close an idle connection. */
+const IDLE_MS = 4000;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const DEFAULT_HEADERS = { 'user-agent': `plainwire/${VERSION}`, 'accept-encoding': 'gzip, br' };
+
+export interface Sending extends Bounds {
+  /** The operator chose the request's host, so it need not be public. */
+  isTrusted: boolean;
+  /** Values that must not follow a redirect to another origin, even if the server copies them into the address. */
+  secrets?: string[];
+}
+
+export const isWeb = ({ protocol }: URL): boolean => protocol === 'http:' || protocol === 'https:';
+
+/** The request that a redirect asks for, or nothing where the redirect itself is the answer. */
+function follow(request: HttpRequest, { status, headers }: HttpResponse, secrets: string[] = []): HttpRequest | undefined {
+  if (!REDIRECTS.has(status) || !headers.location || !URL.canParse(headers.location, request.url.href)) return;
+  const url = new URL(headers.location, request.url);
+  if (!isWeb(url)) return;
+  const { method } = request;
+  const isSameOrigin = url.origin === request.url.origin;
+  if (isSameOrigin && (status > 303 || isRead(method))) return { ...request, url };
+  // A write goes on only to fetch its result: to repeat it as a GET elsewhere would report a success that never was.
+  if (!isRead(method) && status !== 303 && !(status === 302 && method === 'POST' && isSameOrigin)) return;
+  const { 'content-type': _, ...kept } = request.headers;
+  const next = { method: isRead(method) ? method : 'GET', url };
+  if (isSameOrigin) return { ...next, headers: kept };
+  for (const [name, value] of [...url.searchParams]) if (secrets.includes(value)) url.searchParams.delete(name);
+  return { ...next, headers: { ...DEFAULT_HEADERS, accept: '*/*' } };
+}
+
+/** The gateway's only way out. It judges each address as it connects, and follows redirects under the same rule. */
+export class Network {
+  readonly #allowed: Set<string>;
+  readonly #resolver: Resolver;
+  readonly #pools = new Map<string, Pool>();
+
+  constructor({ allowHosts = [], resolver = systemResolver }: OpenApiOptions) {
+    this.#allowed = new Set(allowHosts.map((host) => host.toLowerCase().replace(/^https?:\/\/|\/.*$/g, '')));
+    this.#resolver = resolver;
+  }
+
+  async send(first: HttpRequest, sending: Sending): Promise<HttpResponse> {
+    let request: HttpRequest = { ...first, headers: { ...DEFAULT_HEADERS, ...first.headers } };
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      const { url } = request;
+      const isOpen = (sending.isTrusted && url.hostname === first.url.hostname) || this.#allows(url);
+      // An IP address is never looked up, so the resolver's guard would not see it.
+      if (!isOpen && isIP(hostOf(url)) && !isPublicAddress(hostOf(url))) throw notPublic(url.host);
+      const pool = this.#pools.get(url.protocol + isOpen) ?? (await this.#openPool(url.protocol, isOpen));
+      const response = await exchange(pool, request, sending);
+      const next = follow(request, response, sending.secrets);
+      if (!next) return response.headers['content-encoding'] ? decompress(response, sending.maxBytes) : response;
+      request = next;
+    }
+    throw new Error(`it redirects more than ${MAX_REDIRECTS} times`);
+  }
+
+  #allows({ hostname, port, protocol }: URL): boolean {
+    return this.#allowed.has(hostname) || this.#allowed.has(`${hostname}:${port || (protocol === 'http:' ? 80 : 443)}`);
+  }
+
+  /** Guarded and open requests keep separate pools, or a guarded one could reuse a connection that it may not make. */
+  async #openPool(protocol: string, isOpen: boolean): Promise<Pool> {
+    const { request, Agent } = protocol === 'https:' ? await import('node:https') : await import('node:http');
+    const lookup = lookupWith(this.#resolver, isOpen ? () => true : isPublicAddress);
+    const options = { keepAlive: true, timeout: IDLE_MS, lookup };
+    const pool = this.#pools.get(protocol + isOpen) ?? { request, agent: new Agent(options) };
+    this.#pools.set(protocol + isOpen, pool);
+    return pool;
+  }
+}

@@ -1,0 +1,75 @@
+/** Gives the IP addresses of a host name. */
+export type Resolver = (hostname: string) => Promise<string[]>;
+
+export interface Limits {
+  /** For one request to an API or for a document, redirects included. */
+  timeoutMs: number;
+  /** What a reply shows of a response, in bytes of JSON. */
+  replyBytes: number;
+  /** A response after decompression. */
+  responseBytes: number;
+  /** An image or other binary response that is handed to the client. */
+  binaryBytes: number;
+  /** A document together with the files that it refers to. */
+  documentBytes: number;
+  /** One caller's variables and profiles. */
+  stateBytes: number;
+  /** How long unused state is kept. */
+  stateTtlMs: number;
+}
+
+export const DEFAULT_LIMITS: Limits = {
+  timeoutMs: 30_000,
+  replyBytes: 30_000,
+  responseBytes: 16 * 2 ** 20,
+  binaryBytes: 4 * 2 ** 20,
+  documentBytes: 96 * 2 ** 20,
+  stateBytes: 64 * 2 ** 10,
+  stateTtlMs: 24 * 3_600_000,
+};
+
+export interface Filters {
+  /** Offers GET and HEAD operations only. */
+  readOnly?: boolean;
+  /** Offers only the operations with one of these tags. */
+  tags?: string[];
+  excludeTags?: string[];
+  /** Offers only the operations at or below one of these paths. A `*` stands for any one segment. */
+  paths?: string[];
+  excludePaths?: string[];
+}
+
+export interface OpenApiOptions extends Filters {
+  /** The file or http(s) address of the document to serve. Without it, each caller has to name one. */
+  document?: string | URL;
+  /** Replaces every server address in `document`. */
+  baseUrl?: string;
+  /** A secret for each security scheme of `document`, by the scheme's name. For `basic` it is `user:password`. */
+  credentials?: Record<string, string>;
+  /** Sent with every call to the API of `document`. A caller cannot replace them. */
+  headers?: Record<string, string>;
+  /** Sent when `document` is fetched. */
+  documentHeaders?: Record<string, string>;
+  /** Origins besides the API's own that get `credentials` and `headers`, for operations with a server of their own. */
+  credentialOrigins?: string[];
+  /** Hosts, as `name` or `name:port`, that callers may name although they are not public. */
+  allowHosts?: string[];
+  /** Refuses every document but `document`. */
+  singleApi?: boolean;
+  /** Keeps a copy of each fetched document here, to serve while its address is down. */
+  cacheDirectory?: string;
+  limits?: Partial<Limits>;
+  /** Replaces the system's resolver. */
+  resolver?: Resolver;
+}
+
+export function checkOptions({ document, baseUrl, credentialOrigins = [], limits = {}, singleApi }: OpenApiOptions): void {
+  for (const address of [...(baseUrl ? [baseUrl] : []), ...credentialOrigins]) {
+    if (/^https?:\/\//i.test(address) && URL.canParse(address)) continue;
+    throw new TypeError(`${address} is not an http or https address, such as https://api.example.com`);
+  }
+  for (const [name, value] of Object.entries(limits)) {
+    if (!(name in DEFAULT_LIMITS && value > 0)) throw new TypeError(`limits.${name} must be a known limit, and above 0`);
+  }
+  if (singleApi && !document) throw new TypeError('A single API needs a document');
+}

@@ -1,0 +1,142 @@
+import { stringifyExact } from '../../../jsonrpc/json.ts';
+import type { Api } from '../api.ts';
+import { isJsonType } from '../document/media.ts';
+import { contractOf, type Parameter } from '../document/contract.ts';
+import { isRead, type Operation } from '../document/operations.ts';
+import { invalidInput } from '../error.ts';
+import type { HttpRequest } from '../net/exchange.ts';
+import { HIDDEN } from '../secrets.ts';
+import { asDict, type Dict } from '../values.ts';
+import { encodeBody } from './body.ts';
+import type { Credential } from './credentials.ts';
+import { urlEncoded } from './forms.ts';
+import { bind, type Findings } from './parameters.ts';
+import { expand, joinPairs, type Pair, pairsOf, percentEncode, verbatim } from './styles.ts';
+import { conformText, validatorFor } from './validation.ts';
+
+export interface Inputs {
+  pathParams?: Dict;
+  query?: Dict;
+  headers?: Dict;
+  cookies?: Dict;
+  body?: unknown;
+}
+
+/** These frame the message, or steer it past the filters to another method, path or host. */
+const RESERVED_HEADERS = new Set(
+  `host content-length transfer-encoding connection upgrade te trailer expect keep-alive accept-encoding
+  proxy-authorization x-http-method x-http-method-override x-method-override x-original-url x-rewrite-url
+  x-forwarded-host`.split(/\s+/),
+);
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;
+/** Proxies that decode %2F before they route would take the dots in "a/../b" for a way out too. */
+const DOT_SEGMENT = /(^|%2F|%5C)\.\.?($|%2F|%5C|%3B)/;
+
+function fillPath(template: string, bound: [Parameter, unknown][], problems: string[]): string {
+  const texts = new Map(bound.map(([parameter, value]) => [parameter.name, expand(parameter, value, percentEncode)]));
+  // Some documents tell two operations on one path apart by a fragment.
+  const segments = template.replace(/#.*/, '').split('/');
+  const filled = segments.map((segment) => {
+    if (!segment.includes('{')) return segment;
+    const names: string[] = [];
+    const text = segment.replace(/\{([^{}]*)\}/g, (placeholder, name) => {
+      names.push(`pathParams.${name}`);
+      return texts.get(name) ?? placeholder;
+    });
+    if (text === '' || DOT_SEGMENT.test(text.replace(/\?.*/, ''))) {
+      problems.push(`${names.join(', ')}: an empty value, "." or ".." would lead to another path`);
+    }
+    return text;
+  });
+  return filled.join('/').replace(/^(?![/?]|$)/, '/');
+}
+
+/** The whole query string as one value, as OpenAPI 3.2 allows. */
+function queryString(root: Dict, { schema, mediaType = '' }: Parameter, query: Dict, problems: string[]): string {
+  const value = conformText(validatorFor(root, schema), query, 'query', problems);
+  return isJsonType(mediaType) ? percentEncode(stringifyExact(value)) : urlEncoded({}, asDict(value));
+}
+
+/** Adds the credentials for a query or for cookies to the caller's pairs. */
+function withCredentials(pairs: Pair[], credentials: Credential[], location: string, encode: (value: string) => string) {
+  let all = pairs;
+  for (const credential of credentials) {
+    if (credential.in !== location) continue;
+    const name = percentEncode(credential.name);
+    const others = all.filter(([given]) => given !== name);
+    if (credential.overrides || others.length === all.length) all = [...others, [name, encode(credential.value)]];
+  }
+  return all;
+}
+
+/** Keeps the characters that RFC 6265 allows in a cookie. */
+const encodeCookie = (text: string): string => text.replace(/[^\x21-\x7e]+|[",;\\]/g, percentEncode);
+
+function headersOf(bound: [Parameter, unknown][], cookies: Pair[], credentials: Credential[], problems: string[]) {
+  const headers: Record<string, string> = {};
+  for (const [parameter, value] of bound) {
+    const name = parameter.name.toLowerCase();
+    if (RESERVED_HEADERS.has(name)) problems.push(`headers.${name}: a call cannot set this header`);
+    headers[name] = expand(parameter, value, verbatim);
+  }
+  for (const { in: location, name, value, overrides } of credentials) {
+    if (location === 'header' && (overrides || headers[name] === undefined)) headers[name] = value;
+  }
+  const cookie = joinPairs(withCredentials(cookies, credentials, 'cookie', encodeCookie), '; ');
+  if (cookie) headers.cookie = headers.cookie ? `${headers.cookie}; ${cookie}` : cookie;
+  return headers;
+}
+
+function checkHeaders(headers: Record<string, string>, problems: string[]): void {
+  for (const [name, value] of Object.entries(headers)) {
+    if (!HEADER_NAME.test(name)) problems.push(`headers: ${JSON.stringify(name)} is not a header name`);
+    else if (!HEADER_VALUE.test(value)) problems.push(`headers.${name}: a header holds one line of Latin-1 text`);
+  }
+}
+
+/** Builds the request for a call, or throws with everything that is wrong with its inputs. */
+export function buildRequest(api: Api, operation: Operation, inputs: Inputs, credentials: Credential[], warnings: string[]) {
+  const { root } = api;
+  const { method } = operation;
+  const contract = contractOf(root, operation);
+  const problems: string[] = [];
+  const findings: Findings = { problems, warnings };
+  const bound = (location: string, given: Dict = {}) => bind(root, contract.parameters, location, given, credentials, findings);
+
+  const path = fillPath(operation.path, bound('path', inputs.pathParams), problems);
+  const whole = contract.parameters.find((parameter) => parameter.in === 'querystring');
+  const wholeQuery = whole ? queryString(root, whole, inputs.query ?? {}, problems) : '';
+  const pairs = whole ? [] : bound('query', inputs.query).flatMap(([parameter, value]) => pairsOf(parameter, value));
+  if (pairs.some(([name]) => name === '_method')) problems.push('query._method: a call cannot change its method');
+  const cookies = bound('cookie', inputs.cookies).flatMap(([parameter, value]) =>
+    pairsOf(parameter, value, parameter.style === 'cookie' ? encodeCookie : percentEncode),
+  );
+  const headers = headersOf(bound('header', inputs.headers), cookies, credentials, problems);
+  headers.accept ??= contract.accept;
+
+  let body: HttpRequest['body'];
+  if (inputs.body === undefined || inputs.body === null) {
+    if (contract.body?.required) problems.push('body: required but missing');
+  } else if (isRead(method) && !contract.body) {
+    warnings.push(`This ${method} operation takes no body, so none was sent.`);
+  } else {
+    const encoded = encodeBody(root, contract, inputs.body, headers['content-type'], problems);
+    headers['content-type'] = encoded.contentType;
+    body = encoded.content;
+  }
+  checkHeaders(headers, problems);
+  if (problems.length > 0) {
+    throw invalidInput(problems, { operationId: operation.id, hint: 'Nothing was sent. api_describe shows what it takes.' });
+  }
+  api.permitPath(operation, path);
+
+  const base = api.server(operation);
+  const address = (encodeSecret: (value: string) => string, fixedQuery: string) => {
+    const parts = [fixedQuery, wholeQuery, joinPairs(withCredentials(pairs, credentials, 'query', encodeSecret))];
+    const query = parts.filter(Boolean).join('&');
+    return `${base.origin}${base.pathname.replace(/\/$/, '')}${path}${query && (path.includes('?') ? '&' : '?')}${query}`;
+  };
+  const request: HttpRequest = { method, url: new URL(address(percentEncode, base.search.slice(1))), headers, body };
+  return { request, shownUrl: address(() => HIDDEN, '') };
+}

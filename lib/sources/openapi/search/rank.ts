@@ -1,0 +1,70 @@
+import type { Operation } from '../document/operations.ts';
+import { METHOD_FIT } from './english.ts';
+import { type Concept, type Query, readQuery } from './query.ts';
+import type { Entry, Term, TermIndex } from './terms.ts';
+
+/** The share of `terms`, by rarity, that the query mentions. */
+function covered(terms: Term[], mentioned: Map<Term, number>): number {
+  let total = 0;
+  let found = 0;
+  for (const term of terms) {
+    total += term.rarity;
+    found += term.rarity * (mentioned.get(term) ?? 0);
+  }
+  return total === 0 ? 0 : found / total;
+}
+
+function actionFit({ operation, action }: Entry, query: Query): number {
+  const byMethod = METHOD_FIT[query.action][operation.method] ?? 0;
+  if (action === undefined || query.action === 'act') return byMethod;
+  // An API that does everything by POST says what it does in its names.
+  return action === query.action ? Math.max(byMethod, 0.9) + 0.1 : byMethod * 0.8;
+}
+
+/** Among operations that hold the query's words, favours the one that does what was asked and is about nothing else. */
+function aptness(entry: Entry, query: Query, mentioned: Map<Term, number>): number {
+  const focus = 1 + covered(entry.title, mentioned) + covered(entry.route, mentioned) / 2;
+  const action = 1 - 0.6 * query.certainty * (1 - actionFit(entry, query));
+  const number = query.action === 'read' && query.wantsList === !entry.isList ? 0.85 : 1;
+  const shallowness = 1 - 0.03 * Math.min(entry.route.length, 10);
+  return focus * action * number * shallowness * (entry.operation.node.deprecated === true ? 0.8 : 1);
+}
+
+/** Adds to each operation's relevance the best of its matches for one word of the query. */
+function addConcept(relevance: Float64Array, { terms, importance }: Concept): void {
+  const best = new Float64Array(relevance.length);
+  // A rare synonym must not outweigh the common word that was typed.
+  const typed = [...terms].find(([term, likeness]) => likeness === 1 && term.named > 0)?.[0];
+  for (const [{ entries, weights, rarity }, likeness] of terms) {
+    const value = importance * likeness * Math.sqrt(Math.min(rarity, typed?.rarity ?? rarity));
+    for (let at = 0; at < entries.length; at++) {
+      const position = entries[at] as number;
+      const gain = value * (weights[at] as number) - (best[position] as number);
+      if (gain <= 0) continue;
+      (best[position] as number) += gain;
+      (relevance[position] as number) += gain;
+    }
+  }
+}
+
+/** The operations that match `text`, best first. Ties keep the document's order. */
+export function rank(index: TermIndex, text: string, limit: number): Operation[] {
+  const query = readQuery(index, text);
+  const relevance = new Float64Array(index.entries.length);
+  const mentioned = new Map<Term, number>();
+  for (const concept of query.concepts) {
+    addConcept(relevance, concept);
+    for (const [term, likeness] of concept.terms) mentioned.set(term, Math.max(mentioned.get(term) ?? 0, likeness));
+  }
+  const hits: { operation: Operation; score: number }[] = [];
+  index.entries.forEach((entry, position) => {
+    const found = relevance[position] as number;
+    if (found === 0) return;
+    const score = found * aptness(entry, query, mentioned);
+    if (score <= (hits[limit - 1]?.score ?? 0)) return;
+    hits.splice(hits.findLastIndex((hit) => hit.score >= score) + 1, 0, { operation: entry.operation, score });
+    if (hits.length > limit) hits.pop();
+  });
+  const named = index.named(text);
+  return [...new Set([...named, ...hits.map((hit) => hit.operation)])].slice(0, limit);
+}

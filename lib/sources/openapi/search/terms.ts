@@ -1,0 +1,141 @@
+import type { Operation } from '../document/operations.ts';
+import { resolveLeniently } from '../document/references.ts';
+import { asDict, asList, asText, type Dict } from '../values.ts';
+import { type Action, otherVerbs, plainVerbs, STOP_WORDS } from './english.ts';
+import { isPlural, stem, wordsOf } from './words.ts';
+
+/** How much a word says about an operation, by where it is written. */
+const WEIGHT = { resource: 1, summary: 1, id: 0.8, path: 0.75, tag: 0.6, placeholder: 0.45, opening: 0.35, mention: 0.2 };
+const OPENING = 160;
+const OPENING_SENTENCE = /^.{0,160}?(?=\.\s|\n|$)|^.{0,160}\s/;
+const DESCRIPTION_LENGTH = 500;
+
+export interface Entry {
+  operation: Operation;
+  /** What its own name says that it does, where that begins with a known verb. */
+  action: Action | undefined;
+  /** The terms of its summary and of its path: an operation is a better hit the fewer of them a query leaves out. */
+  title: Term[];
+  route: Term[];
+  isList: boolean;
+}
+
+export interface Term {
+  text: string;
+  /** Positions in `entries`, and the term's weight in each. */
+  entries: number[];
+  weights: number[];
+  /** Whether some operation's name begins with it. */
+  leads: boolean;
+  /** In how many operations' names, paths or tags it occurs. */
+  named: number;
+  rarity: number;
+}
+
+/** The verb that an operation is named by: "Lists users" and `users_list` both give "list". */
+function verbOf(summaryWords: string[], idWords: string[]): string {
+  const first = (summaryWords[0] ?? idWords[0] ?? '').toLowerCase();
+  const leading = [first, first.replace(/s$/, '')].find((word) => plainVerbs.has(word) || otherVerbs.has(word));
+  return leading ?? idWords.map((word) => word.toLowerCase()).find((word) => plainVerbs.has(word)) ?? '';
+}
+
+/** The names of an operation's own parameters and of the top-level fields of its body. */
+function inputNames(root: Dict, node: Dict): string {
+  const [media] = Object.values(asDict(asDict(node.requestBody).content));
+  const fields = Object.keys(asDict(resolveLeniently(root, asDict(media).schema).properties));
+  return [...asList(node.parameters).map((parameter) => asText(asDict(parameter).name)), ...fields].join(' ');
+}
+
+/** An inverted index of the words of operations. */
+export class TermIndex {
+  readonly entries: Entry[] = [];
+  readonly terms = new Map<string, Term>();
+  readonly #byInitial = new Map<string, Term[]>();
+  /** Each spelling is stemmed once; null marks a stop word. */
+  readonly #spellings = new Map<string, Term | null>();
+
+  constructor(operations: Operation[], root: Dict) {
+    for (const operation of operations) this.entries.push(this.#read(root, operation));
+    this.#spellings.clear();
+    for (const term of this.terms.values()) {
+      // A mention in a description makes a term only a little more common.
+      const count = term.named + (term.entries.length - term.named) / 4;
+      term.rarity = Math.log(1 + (operations.length + 1) / (count + 1));
+      const initial = term.text.charAt(0);
+      this.#byInitial.set(initial, this.startingLike(initial)).get(initial)?.push(term);
+    }
+  }
+
+  /** The terms with the same first letter as `text`: the candidates for its longer forms and its right spelling. */
+  startingLike(text: string): Term[] {
+    return this.#byInitial.get(text.charAt(0)) ?? [];
+  }
+
+  /** The operations that `text` names outright: by id, by path, or by method and path. */
+  named(text: string): Operation[] {
+    const [, method, path] = /^(?:([a-z]+)\s+)?(\/\S*)$/i.exec(text) ?? [];
+    // A one-word id, such as "search", is more likely meant as the word.
+    const id = wordsOf(text).length > 1 ? text : undefined;
+    const fits = (operation: Operation) =>
+      operation.id === id || (operation.path === path && (!method || method.toUpperCase() === operation.method));
+    return this.entries.filter(({ operation }) => fits(operation)).map(({ operation }) => operation);
+  }
+
+  #termFor(spelling: string): Term | null {
+    const word = spelling.toLowerCase();
+    let term: Term | null = null;
+    if (word === 'me' || !STOP_WORDS.has(word)) {
+      const text = stem(word);
+      term = this.terms.get(text) ?? { text, entries: [], weights: [], leads: false, named: 0, rarity: 0 };
+      this.terms.set(text, term);
+    }
+    this.#spellings.set(spelling, term);
+    return term;
+  }
+
+  /** Fields are added from the weightiest down, so a term's first mention in an operation sets its weight. */
+  #add(words: string[], weight: number): Term[] {
+    const position = this.entries.length;
+    const found: Term[] = [];
+    for (const word of words) {
+      let term = this.#spellings.get(word);
+      if (term === undefined) term = this.#termFor(word);
+      if (term === null) continue;
+      found.push(term);
+      if (term.entries[term.entries.length - 1] === position) continue;
+      term.entries.push(position);
+      term.weights.push(weight);
+      if (weight >= WEIGHT.tag) term.named++;
+    }
+    return found;
+  }
+
+  #read(root: Dict, operation: Operation): Entry {
+    const { id, path, summary, tags, node } = operation;
+    const literal = path.replace(/\{[^{}]*\}|^(\/api|\/v\d[\d.]*)+(?=\/)/g, '');
+    const resourceWords = wordsOf(literal.split('/').findLast((segment) => /[^\s.:]/.test(segment)) ?? '');
+    const idWords = id === node.operationId ? wordsOf(id) : [];
+    const summaryWords = wordsOf(summary.slice(0, OPENING));
+    const description = asText(node.description).slice(0, DESCRIPTION_LENGTH).replace(/https?:\/\/\S+/g, '');
+    const opening = OPENING_SENTENCE.exec(description)?.[0] ?? '';
+
+    this.#add(resourceWords, WEIGHT.resource);
+    const summaryTerms = this.#add(summaryWords, WEIGHT.summary);
+    const idTerms = this.#add(idWords, summary ? WEIGHT.id : WEIGHT.summary);
+    if (!summary) this.#add(wordsOf(opening), WEIGHT.id);
+    const route = this.#add(wordsOf(literal), WEIGHT.path);
+    this.#add(wordsOf(tags.join(' ')), WEIGHT.tag);
+    this.#add(wordsOf(path), WEIGHT.placeholder);
+    this.#add(wordsOf(opening), WEIGHT.opening);
+    this.#add(wordsOf(description.slice(opening.length)), WEIGHT.mention);
+    this.#add(wordsOf(inputNames(root, node)), WEIGHT.mention);
+
+    const name = summary ? summaryTerms : idTerms;
+    if (name[0]) name[0].leads = true;
+    const verb = verbOf(summaryWords, idWords);
+    const verbTerm = plainVerbs.has(verb) && this.terms.get(stem(verb));
+    const title = name.filter((term) => term !== verbTerm);
+    const isList = verb === 'list' || (!path.endsWith('}') && isPlural(resourceWords.at(-1) ?? ''));
+    return { operation, action: plainVerbs.get(verb) ?? otherVerbs.get(verb), title, route, isList };
+  }
+}

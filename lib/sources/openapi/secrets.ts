@@ -1,0 +1,79 @@
+import { percentEncode } from './request/styles.ts';
+import { createHash } from 'node:crypto';
+import { mapStrings } from './values.ts';
+
+export const HIDDEN = '[hidden]';
+
+/** Names under which headers and query parameters carry credentials. */
+export const isSecretName = (name: string): boolean => /auth|key|token|secret|pass|cookie|sig|session|cred|jwt/i.test(name);
+
+export const digest = (...parts: string[]): string => createHash('sha256').update(parts.join('\n')).digest('hex');
+
+export const basic = (userAndPassword: string): string => `Basic ${Buffer.from(userAndPassword).toString('base64')}`;
+
+/** The Authorization header that the `user:password@` of an address stands for. */
+export const userInfoHeaders = ({ username, password }: URL): Record<string, string> =>
+  username || password ? { authorization: basic(decodeURIComponent(`${username}:${password}`)) } : {};
+
+/** An address without the credentials that it may hold. */
+export function withoutSecrets(address: URL): string {
+  const url = new URL(address);
+  url.username = url.password = '';
+  url.search = url.search.replace(/([^?&=]+)=[^&]*/g, (pair, name) => (isSecretName(name) ? `${name}=${HIDDEN}` : pair));
+  return url.href;
+}
+
+const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+
+function patternFor(secrets: string[]): RegExp | undefined {
+  const spellings = secrets.flatMap((secret) => [
+    secret,
+    JSON.stringify(secret).slice(1, -1),
+    JSON.stringify(secret).slice(1, -1).replaceAll('/', '\\/'),
+    percentEncode(secret),
+    encodeURIComponent(secret),
+    new URLSearchParams({ secret }).toString().slice('secret='.length),
+  ]);
+  const patterns = [...new Set(spellings)]
+    .filter((spelling) => spelling !== '')
+    .sort((a, b) => b.length - a.length)
+    // A short secret occurs by chance inside other words.
+    .map((spelling) => (spelling.length < 8 ? `(?<![\\w-])${escapeRegExp(spelling)}(?![\\w-])` : escapeRegExp(spelling)));
+  return patterns.length > 0 ? new RegExp(patterns.join('|'), 'g') : undefined;
+}
+
+/** Blanks secrets in what an API sends back, since some echo what they were sent. */
+export class Concealer {
+  static #latest = new Concealer([]);
+  readonly #secrets: string[];
+  readonly #pattern: RegExp | undefined;
+
+  private constructor(secrets: string[]) {
+    this.#secrets = secrets;
+    this.#pattern = patternFor(secrets);
+  }
+
+  /** Most calls have the same secrets as the one before. */
+  static of(secrets: string[]): Concealer {
+    const latest = Concealer.#latest.#secrets;
+    const isSame = latest.length === secrets.length && latest.every((secret, at) => secret === secrets[at]);
+    if (!isSame) Concealer.#latest = new Concealer(secrets);
+    return Concealer.#latest;
+  }
+
+  finds(text: string): boolean {
+    return this.#pattern !== undefined && text.search(this.#pattern) !== -1;
+  }
+
+  findsInBytes(bytes: Buffer): boolean {
+    return this.#secrets.some((secret) => secret.length >= 8 && bytes.includes(secret));
+  }
+
+  inText(text: string): string {
+    return this.#pattern ? text.replace(this.#pattern, HIDDEN) : text;
+  }
+
+  inValue(value: unknown): unknown {
+    return this.#pattern ? mapStrings(value, (text) => this.inText(text), true) : value;
+  }
+}

@@ -1,0 +1,96 @@
+import { GatewayError } from '../error.ts';
+import type { Inputs } from '../request/build.ts';
+import { type Credential, fromProfile, fromToken } from '../request/credentials.ts';
+import { textOf } from '../request/styles.ts';
+import { mapStrings, member } from '../values.ts';
+import type { Bound, Session, State } from './session.ts';
+
+const PLACEHOLDER = /\{\{\s*([\w.-]+)\s*\}\}/g;
+/** Placeholders could otherwise multiply a small call into a huge request. */
+const MAX_FILLED_LENGTH = 2 ** 22;
+
+type Kind = 'variables' | 'profiles';
+
+export const unknownProfile = (profileName: string, { profiles }: State): GatewayError =>
+  new GatewayError('Unknown auth profile.', { profileName, profiles: Object.keys(profiles) });
+
+/** Hands stored variables and profiles to one request, if they belong to its origin. */
+export class Release {
+  /** The values that went into the request. */
+  readonly used: string[] = [];
+  /** What would have been sent unasked, had it belonged to this origin. */
+  readonly withheld: string[] = [];
+  readonly #session: Session;
+  readonly #origin: string;
+  readonly #unbound: [Kind, string][] = [];
+  #filledLength = 0;
+
+  constructor(session: Session, origin: string) {
+    this.#session = session;
+    this.#origin = origin;
+  }
+
+  /** Fills each `{{name}}` with text, which the request's builder converts to the declared type. */
+  fill({ pathParams, query, headers, cookies, body }: Inputs): Inputs {
+    const fillText = (text: string) =>
+      text.includes('{{') ? text.replace(PLACEHOLDER, (whole, name, at) => (text[at - 1] === '\\' ? whole : this.#variable(name))).replaceAll('\\{{', '{{') : text;
+    return mapStrings({ pathParams, query, headers, cookies, body }, fillText) as Inputs;
+  }
+
+  /** The `token` variable, and the named or else the active profile. */
+  credentials(profileName: string | undefined): Credential[] {
+    const { state } = this.#session;
+    const name = profileName || state.activeProfile;
+    if (name && !Object.hasOwn(state.profiles, name)) throw unknownProfile(name, state);
+    const token = typeof state.variables.token?.value === 'string' && this.#take('variables', 'token', false);
+    const profile = name && this.#take('profiles', name, Boolean(profileName));
+    return [...(token ? [fromToken(token as string)] : []), ...(profile ? [fromProfile(profile as never)] : [])];
+  }
+
+  get bindsAny(): boolean {
+    return this.#unbound.length > 0;
+  }
+
+  /** Ties what had no origin yet to this one, before it is sent. Of two calls that race for it, one is refused. */
+  bind(): Promise<void> {
+    return this.#session.change((state) => {
+      for (const [kind, name] of this.#unbound) {
+        const stored = member(state[kind], name) as Bound<unknown> | undefined;
+        if (stored?.origin && stored.origin !== this.#origin) throw this.#refusal(kind, name, stored.origin);
+        if (stored) stored.origin = this.#origin;
+      }
+    });
+  }
+
+  #variable(path: string): string {
+    const { variables } = this.#session.state;
+    const [name = '', ...keys] = Object.hasOwn(variables, path) ? [path] : path.split('.');
+    const value = Object.hasOwn(variables, name) ? keys.reduce(member, this.#take('variables', name, true)) : undefined;
+    if (value === undefined) {
+      throw new GatewayError(`Unknown variable {{${path}}}.`, {
+        variables: Object.keys(variables),
+        hint: `Nothing was sent. Pass the sessionId of the reply that stored it, or write \\{{${path}}} to send it as text.`,
+      });
+    }
+    const text = textOf(value);
+    this.#filledLength += text.length;
+    if (this.#filledLength > MAX_FILLED_LENGTH) throw new GatewayError(`The variables fill in more than ${MAX_FILLED_LENGTH} characters.`);
+    this.used.push(text);
+    return text;
+  }
+
+  #take(kind: Kind, name: string, isAskedFor: boolean): unknown {
+    const { value, origin } = this.#session.state[kind][name] as Bound<unknown>;
+    if (origin === undefined) this.#unbound.push([kind, name]);
+    if (origin === undefined || origin === this.#origin) return value;
+    const refusal = this.#refusal(kind, name, origin);
+    if (isAskedFor) throw refusal;
+    this.withheld.push(refusal.message);
+    return undefined;
+  }
+
+  #refusal(kind: Kind, name: string, origin: string): GatewayError {
+    const what = kind === 'variables' ? 'variable' : 'auth profile';
+    return new GatewayError(`The ${what} "${name}" belongs to ${origin}, so it is not sent to ${this.#origin}.`);
+  }
+}

@@ -1,0 +1,148 @@
+import { messageOf } from '../../../jsonrpc/errors.ts';
+import type { Context } from '../../../server/index.ts';
+import type { Api, OperationName } from '../api.ts';
+import { contractOf } from '../document/contract.ts';
+import { isRead, type Operation } from '../document/operations.ts';
+import { GatewayError } from '../error.ts';
+import type { Gateway } from '../gateway.ts';
+import type { DocumentName } from '../locate.ts';
+import type { HttpRequest } from '../net/exchange.ts';
+import { buildRequest, type Inputs } from '../request/build.ts';
+import { fitToBudget } from '../response/budget.ts';
+import { assess, type Expectation } from '../response/expect.ts';
+import { select, valueAt } from '../response/paths.ts';
+import { noteworthy, readResponse } from '../response/read.ts';
+import { Concealer } from '../secrets.ts';
+import { Release } from '../state/release.ts';
+import type { Session } from '../state/session.ts';
+import type { Reply } from './reply.ts';
+
+export interface CallArguments extends OperationName, Inputs, DocumentName {
+  fields?: string[];
+  extractVariables?: Record<string, string>;
+  authProfile?: string;
+  expect?: Expectation;
+  sessionId?: string;
+}
+
+const MAX_CUTS_SHOWN = 8;
+/** The part of the budget that is left for the rest of a reply. */
+const ENVELOPE_SHARE = 0.05;
+
+/** Joins a call's inputs with the credentials that may go to its origin. */
+function prepare(gateway: Gateway, api: Api, operation: Operation, args: CallArguments, session: Session, warnings: string[]) {
+  const { origin } = api.server(operation);
+  const release = new Release(session, origin);
+  const inputs = release.fill(args);
+  const callers = release.credentials(args.authProfile);
+  let operators = gateway.credentials.for(api, contractOf(api.root, operation));
+  if (operators.length > 0 && !gateway.credentials.reach(api, origin)) {
+    release.withheld.push(`The operator's credentials do not go to ${origin}, unless --credential-origin names it.`);
+    operators = [];
+  }
+  // The first to fill a gap wins, and the last to override.
+  const credentials = [...callers, ...operators];
+  const secrets = [...credentials.flatMap((credential) => credential.secrets), ...gateway.credentials.secretsFor(api)];
+  return { release, secrets, ...buildRequest(api, operation, inputs, credentials, warnings) };
+}
+
+function unanswered(error: unknown, { method, url }: HttpRequest): GatewayError {
+  if (error instanceof GatewayError) return error;
+  const { code } = error as NodeJS.ErrnoException;
+  const mayHaveArrived = !isRead(method) && code !== 'ECONNREFUSED' && code !== 'ENOTFOUND';
+  return new GatewayError(`The call to ${url.origin} failed: ${messageOf(error) || code}.`, {
+    hint: mayHaveArrived
+      ? 'The API may have acted on it. Check that before you send it again.'
+      : 'Try again if the API is only down, or ask for less with its paging parameters.',
+  });
+}
+
+/** Stores what `paths` find in `data`, and gives the names that were stored. */
+async function extract(session: Session, paths: Record<string, string>, data: unknown, origin: string, warnings: string[]) {
+  const found = Object.entries(paths).flatMap(([name, path]) => {
+    const value = valueAt(data, path);
+    if (value === undefined) warnings.push(`extractVariables.${name}: the response has nothing at ${path}.`);
+    return value === undefined ? [] : [[name, { value, origin }] as const];
+  });
+  if (found.length === 0) return [];
+  await session.change((state) => {
+    state.variables = { ...state.variables, ...Object.fromEntries(found) };
+  });
+  return found.map(([name]) => name);
+}
+
+function shape(data: unknown, fields: string[] | undefined, budget: number, warnings: string[]) {
+  const { selected, missing } = fields?.length ? select(data, fields) : { selected: data, missing: [] };
+  if (missing.length > 0) warnings.push(`fields: the response has nothing at ${missing.join(', ')}.`);
+  const { value, cuts } = fitToBudget(selected, Math.floor(budget * (1 - ENVELOPE_SHARE)));
+  if (cuts.length === 0) return { data: value };
+  const hint = "To see more, name the fields that you need in fields, or use the API's paging parameters.";
+  const moreCuts = cuts.length > MAX_CUTS_SHOWN ? cuts.length - MAX_CUTS_SHOWN : undefined;
+  return { data: value, truncated: { cuts: cuts.slice(0, MAX_CUTS_SHOWN), moreCuts, hint } };
+}
+
+function hintFor(status: number, { withheld }: Release): string | undefined {
+  if (status !== 401 && status !== 403) return undefined;
+  const advice = 'If you have logged in or stored an auth profile, pass the sessionId from that reply. If not, do so first.';
+  return [...withheld, ...(status === 401 ? [advice] : [])].join(' ') || undefined;
+}
+
+export async function callOperation(gateway: Gateway, args: CallArguments, context: Context, readsOnly: boolean): Promise<Reply> {
+  const { limits } = gateway;
+  const api = await gateway.api(args, context);
+  const { operation, values } = api.find(args);
+  const { id: operationId, method, path } = operation;
+  if (readsOnly && !isRead(method)) {
+    throw new GatewayError(`api_read calls GET and HEAD only, and ${operationId} is ${method}.`, { hint: 'Use api_execute.' });
+  }
+  const session = await gateway.session(args, context);
+  const warnings: string[] = [];
+  const given = values ? { ...args, pathParams: { ...values, ...args.pathParams } } : args;
+  const { request, shownUrl: url, release, secrets } = prepare(gateway, api, operation, given, session, warnings);
+  if (release.bindsAny) await release.bind();
+
+  const response = await gateway.network
+    .send(request, {
+      isTrusted: api.isOperators,
+      deadline: performance.now() + limits.timeoutMs,
+      maxBytes: limits.responseBytes,
+      signal: context.signal,
+      secrets: [...secrets, ...release.used],
+    })
+    .catch((error) => Promise.reject(unanswered(error, request)));
+
+  const reading = readResponse(response, Concealer.of(secrets), limits.binaryBytes, warnings);
+  const { status, headers } = reading;
+  const ok = status >= 200 && status < 300;
+  const assertions = assess(args.expect ?? {}, reading);
+  const shown = shape(reading.data, ok ? args.fields : undefined, limits.replyBytes, warnings);
+  let extracted: string[] | undefined;
+  try {
+    if (ok && args.extractVariables) extracted = await extract(session, args.extractVariables, reading.data, response.url.origin, warnings);
+    await session.keepResponse({ status, url, method, headers, ...shown });
+  } catch (error) {
+    // The API has acted, so its answer must reach the caller whatever becomes of the state.
+    warnings.push(messageOf(error));
+  }
+  return {
+    fields: {
+      ok,
+      status,
+      operationId,
+      method,
+      path,
+      url,
+      ...api.label,
+      headers: method === 'HEAD' || method === 'OPTIONS' ? headers : noteworthy(headers),
+      ...shown,
+      assertions,
+      extracted,
+      sessionId: session.id,
+      warnings: warnings.length > 0 ? warnings.slice(0, 20) : undefined,
+      hint: hintFor(status, release),
+    },
+    // A status that the caller expected is no failure.
+    isError: !assertions.passed || (!ok && args.expect?.status === undefined),
+    attachment: reading.attachment,
+  };
+}

@@ -1,0 +1,148 @@
+// The published schemas keep to what every client accepts: one type for each property, no references, no combinators.
+import type { ToolDefinition } from '../../../server/index.ts';
+import type { Dict } from '../values.ts';
+
+const text = (description: string) => ({ type: 'string', description });
+const number = (description: string) => ({ type: 'number', description });
+const map = (description?: string) => ({ type: 'object', description, properties: {}, additionalProperties: true });
+const object = (properties: Dict, required?: string[]) => ({ type: 'object', properties, required });
+
+const READS = { readOnlyHint: true, openWorldHint: true };
+
+const url = text('Address of the OpenAPI document. Omit to use the configured one.');
+const sessionId = text('From an earlier reply: selects the stored variables and auth.');
+const document = { url, specUrl: text('Same as url.') };
+const operation = {
+  operationId: text('From api_search.'),
+  method: text('With path, instead of operationId.'),
+  path: text('Such as /pets/{id}.'),
+};
+const call = {
+  ...operation,
+  pathParams: map("Values for the path's {placeholders}."),
+  query: map('Query parameters.'),
+  headers: map('Request headers.'),
+  cookies: map('Cookie parameters.'),
+  fields: { type: 'array', items: { type: 'string' }, description: 'Return only these, such as ["id","owner.name"]. Applies to each item of a list.' },
+  extractVariables: map('Stores response values: {"token":"$.data.token"}.'),
+  authProfile: text('A stored profile to use instead of the active one.'),
+  expect: {
+    ...object({ status: { type: 'array', items: { type: 'number' } }, headers: map(), jsonPathEquals: map() }),
+    description: 'Checks on the response.',
+  },
+  sessionId,
+  ...document,
+};
+const body = map(
+  'Any JSON, or text. A file is {"filename","contentType","base64"}, as a form field or as the whole body.',
+);
+
+/** The arguments of each `auth.type`, with the optional ones after the required. */
+export const AUTH_FIELDS = {
+  bearer: [['token'], ['prefix']],
+  oauthToken: [['accessToken'], ['tokenType']],
+  basic: [['username', 'password'], []],
+  apiKey: [['in', 'key', 'value'], []],
+} as const;
+
+const auth = {
+  ...object(
+    {
+      type: { type: 'string', enum: Object.keys(AUTH_FIELDS) },
+      ...Object.fromEntries(Object.values(AUTH_FIELDS).flat(2).map((name) => [name, { type: 'string' }])),
+      in: { type: 'string', enum: ['header', 'query', 'cookie'] },
+    },
+    ['type'],
+  ),
+  description: 'bearer: token, prefix?; oauthToken: accessToken, tokenType?; basic: username, password; apiKey: in, key, value.',
+};
+
+export const SESSION_ACTIONS = [
+  'setVariables',
+  'getVariables',
+  'getLastResponse',
+  'setAuthProfile',
+  'getAuthProfile',
+  'listAuthProfiles',
+  'useAuthProfile',
+  'clearAuthProfiles',
+  'clear',
+] as const;
+
+export const DEFINITIONS = {
+  api_search: {
+    title: 'Search the API',
+    description:
+      'Finds operations of the HTTP API, best first, with their required inputs by argument. Start here, then call api_read or api_execute.',
+    inputSchema: object(
+      { query: text('One task in plain words, such as "remove a user".'), limit: number('1 to 100; default 25.'), sessionId, ...document },
+      ['query'],
+    ),
+    annotations: READS,
+  },
+  api_describe: {
+    title: 'Describe an operation',
+    description: "Shows one API operation's parameters, body, responses and security.",
+    inputSchema: object({ ...operation, depth: number('Levels of nested objects, 1 to 10; default 3.'), ...document }),
+    annotations: READS,
+  },
+  api_read: {
+    title: 'Read from the API',
+    description: 'Calls a GET or HEAD operation of the API. {{name}} in an input is filled from the stored variables.',
+    inputSchema: object(call),
+    annotations: READS,
+  },
+  api_execute: {
+    title: 'Call the API',
+    description:
+      'Calls any operation of the API. {{name}} in an input is filled from the stored variables, and a variable named token is sent as the bearer token.',
+    inputSchema: object({ ...operation, body, ...call }),
+    annotations: { readOnlyHint: false, destructiveHint: true, openWorldHint: true },
+  },
+  session: {
+    title: 'Stored variables and auth',
+    description: 'Stores and reads variables and auth profiles for API calls. Each is sent only to the API that it was stored for.',
+    inputSchema: object(
+      {
+        action: { type: 'string', enum: SESSION_ACTIONS, description: 'A new profile is not active until useAuthProfile.' },
+        variables: map('For setVariables; merged into the stored ones.'),
+        profileName: text('For the profile actions.'),
+        auth,
+        sessionId,
+        url,
+      },
+      ['action'],
+    ),
+    annotations: { readOnlyHint: false, destructiveHint: false, openWorldHint: false },
+  },
+  api_refetch_spec: {
+    title: 'Reload the API document',
+    description: "Loads the API's OpenAPI document again, after it has changed.",
+    inputSchema: object({ sessionId, ...document }),
+    annotations: READS,
+  },
+} satisfies Record<string, ToolDefinition<Dict>>;
+
+const stringMap = { type: 'object', additionalProperties: { type: 'string' }, maxProperties: 100 };
+
+/** What is enforced where the portable schema has to say less. */
+const EXACT: Dict = {
+  body: true,
+  extractVariables: stringMap,
+  fields: { ...call.fields, maxItems: 100, items: { type: 'string', maxLength: 500 } },
+  expect: {
+    ...object({
+      status: { type: ['number', 'array'], items: { type: 'number' } },
+      headers: stringMap,
+      jsonPathEquals: { type: 'object', maxProperties: 100 },
+    }),
+    additionalProperties: false,
+  },
+  auth: { ...auth, additionalProperties: false },
+};
+
+/** The schema that a tool's arguments are held to. Every tool takes a `sessionId`, since models pass it to all. */
+export function enforcedSchema({ properties, required }: { properties: Dict; required: string[] | undefined }): Dict {
+  const exact = Object.entries({ sessionId, ...properties }).map(([name, schema]) => [name, EXACT[name] ?? schema]);
+  return { ...object(Object.fromEntries(exact), required), additionalProperties: false };
+}

@@ -1,0 +1,34 @@
+// Documents are other people's files: any member may be missing or of the wrong type.
+
+import { isObject } from '../../jsonrpc/json.ts';
+
+export type Dict = Record<string, unknown>;
+
+const nothing: Dict = Object.freeze({});
+
+export const asDict = (value: unknown): Dict => (isObject(value) ? value : nothing);
+export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const asText = (value: unknown): string => (typeof value === 'string' ? value : '');
+
+/** An own member of an object or array, never an inherited one such as `constructor` or `length`. */
+export const member = (value: unknown, key: string): unknown =>
+  typeof value === 'object' && value !== null && Object.prototype.propertyIsEnumerable.call(value, key)
+    ? (value as Dict)[key]
+    : undefined;
+
+export const mapValues = <From, To>(dict: Record<string, From>, change: (value: From, key: string) => To) =>
+  Object.fromEntries(Object.entries(dict).map(([key, value]) => [key, change(value, key)]));
+
+/** A copy of a JSON value with `change` applied to each string, and on request to each key. */
+export function mapStrings(value: unknown, change: (text: string) => string, keysToo = false): unknown {
+  if (typeof value === 'string') return change(value);
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change, keysToo));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [keysToo ? change(key) : key, mapStrings(item, change, keysToo)]));
+}
+
+export const lowerCaseNames = <Value>(headers: Record<string, Value> = {}): Record<string, Value> =>
+  Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
+
+/** A name without its case and separators: `perPage` and `PER_PAGE` come out the same. */
+export const loosely = (name: string): string => name.toLowerCase().replace(/[\s_.-]/g, '');

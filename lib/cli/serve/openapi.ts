@@ -14,10 +14,18 @@ export const OPENAPI_FLAGS = {
   'exclude-tag': { value: 'TAG', multiple: true, help: 'Withhold the operations with this tag' },
   'include-path': { value: 'PATH', multiple: true, help: 'Offer only the operations at or below these paths' },
   'exclude-path': { value: 'PATH', multiple: true, help: 'Withhold the operations at or below this path' },
-  'api-header': { value: "'K: V'", multiple: true, help: 'Send this header to the API (also: API_HEADERS, one a line)' },
+  'api-header': {
+    value: "'K: V'",
+    multiple: true,
+    help: 'Send this header to the API (also: API_HEADERS, one a line)',
+  },
   'spec-header': { value: "'K: V'", multiple: true, help: 'Fetch the document with it (also: OPENAPI_SPEC_HEADERS)' },
   'credential-origin': { value: 'ORIGIN', multiple: true, help: "Send the API's credentials to this origin too" },
-  'allow-api-host': { value: 'HOST', multiple: true, help: 'Let callers name this private host (also: OPENAPI_ALLOW_HOSTS)' },
+  'allow-api-host': {
+    value: 'HOST',
+    multiple: true,
+    help: 'Let callers name this private host (also: OPENAPI_ALLOW_HOSTS)',
+  },
   'single-api': { help: 'Refuse documents that callers name' },
   'api-timeout': { value: 'SECONDS', help: 'Give up on the API after this long (default 30)' },
   'reply-bytes': { value: 'N', help: 'Cut responses to about this size (default 30000)' },
@@ -51,14 +59,19 @@ export function openApiOptions(flags: FlagValues<typeof OPENAPI_FLAGS>, env = pr
     excludeTags: flags['exclude-tag'],
     paths: flags['include-path'],
     excludePaths: flags['exclude-path'],
-    credentials: Object.fromEntries(secrets.map(([name, secret]) => [name.slice(CREDENTIAL_PREFIX.length), String(secret)])),
+    credentials: Object.fromEntries(
+      secrets.map(([name, secret]) => [name.slice(CREDENTIAL_PREFIX.length), String(secret)]),
+    ),
     headers: headersFrom('--api-header', env.API_HEADERS, flags['api-header']),
     documentHeaders: headersFrom('--spec-header', env.OPENAPI_SPEC_HEADERS, flags['spec-header']),
     credentialOrigins: flags['credential-origin'],
     allowHosts: [...(env.OPENAPI_ALLOW_HOSTS?.match(/[^\s,]+/g) ?? []), ...(flags['allow-api-host'] ?? [])],
     singleApi: flags['single-api'],
     cacheDirectory: cachesFiles ? join(homedir(), '.openapi-mcp', 'cache') : undefined,
-    limits: { ...(seconds !== undefined && { timeoutMs: seconds * 1000 }), ...(replyBytes !== undefined && { replyBytes }) },
+    limits: {
+      ...(seconds !== undefined && { timeoutMs: seconds * 1000 }),
+      ...(replyBytes !== undefined && { replyBytes }),
+    },
   };
 }
 

@@ -71,7 +71,8 @@ export class Api {
     let url = this.#servers.get(operation);
     if (!url) {
       const { baseUrl } = this.#options;
-      url = this.isOperators && baseUrl ? new URL(baseUrl) : serverOf(this.root, new URL(this.loaded.address), operation);
+      url =
+        this.isOperators && baseUrl ? new URL(baseUrl) : serverOf(this.root, new URL(this.loaded.address), operation);
       this.#servers.set(operation, url);
     }
     return url;

@@ -1,11 +1,10 @@
 import { isObject, parseExact, stringifyExact } from '../../jsonrpc/json.ts';
 import { clip } from '../../schema/values.ts';
 import { type Api, brief } from './api.ts';
-import { contractOf, securitySchemesOf } from './document/contract.ts';
+import { ARGUMENT_OF, contractOf, securitySchemesOf } from './document/contract.ts';
+import { preferredType } from './document/media.ts';
 import type { Operation } from './document/operations.ts';
 import { resolveLeniently } from './document/references.ts';
-import { preferredType } from './document/media.ts';
-import { ARGUMENT_OF } from './document/contract.ts';
 import { fitToBudget, sizeOf } from './response/budget.ts';
 import { asDict, asList, asText, type Dict, mapValues, member } from './values.ts';
 
@@ -41,10 +40,12 @@ class SchemaView {
     if (schema.items) shown.items = inner(schema.items, depth);
     for (const key of COMBINATORS) if (schema[key]) shown[key] = asList(schema[key]).map((one) => inner(one, depth));
     const { properties, additionalProperties } = schema;
-    if (depth === 0 && (properties || isObject(additionalProperties))) return { ...shown, required: undefined, omitted: name ?? true };
+    if (depth === 0 && (properties || isObject(additionalProperties)))
+      return { ...shown, required: undefined, omitted: name ?? true };
     if (isObject(additionalProperties)) shown.additionalProperties = inner(additionalProperties, depth - 1);
     if (!properties) return shown;
-    const belongs = (key: unknown) => resolveLeniently(this.#root, member(properties, String(key)))[this.#absent] !== true;
+    const belongs = (key: unknown) =>
+      resolveLeniently(this.#root, member(properties, String(key)))[this.#absent] !== true;
     const kept = Object.entries(asDict(properties)).filter(([key]) => belongs(key));
     shown.required &&= asList(shown.required).filter(belongs);
     shown.properties = mapValues(Object.fromEntries(kept), (property) => inner(property, depth - 1));
@@ -82,7 +83,10 @@ function describeAt({ root }: Api, operation: Operation, requestDepth: number, r
     responses: mapValues(responses, (node, status) => {
       const { description, content } = resolveLeniently(root, node);
       const isMain = status.startsWith('2') || Object.keys(responses).length === 1;
-      return { description: prose(description, 200), ...(isMain && contentOf(response, asDict(content), responseDepth)) };
+      return {
+        description: prose(description, 200),
+        ...(isMain && contentOf(response, asDict(content), responseDepth)),
+      };
     }),
     security: security.map((names) =>
       names.map((name) => {

@@ -26,7 +26,9 @@ const HANDLERS: Record<ToolName, (gateway: Gateway, args: never, context: Contex
 
 function checkArguments(validator: Validator, sent: Dict): never {
   // Clients in strict mode fill every argument that they do not use with null.
-  const given = Object.values(sent).includes(null) ? Object.fromEntries(Object.entries(sent).filter(([, value]) => value !== null)) : sent;
+  const given = Object.values(sent).includes(null)
+    ? Object.fromEntries(Object.entries(sent).filter(([, value]) => value !== null))
+    : sent;
   const problems: string[] = [];
   const args = conform(validator, given, '', problems);
   if (problems.length > 0) throw invalidInput(problems);
@@ -45,13 +47,17 @@ export function addOpenApi(server: Server, options: OpenApiOptions = {}): void {
     const { annotations } = name === 'api_execute' && options.readOnly ? DEFINITIONS.api_read : definition;
     let validator: Validator | undefined;
     // Bad arguments get the same JSON reply as any other failure, so they are checked here and not by the server.
-    server.tool(name, { ...definition, annotations, validateAgainst: true, exactNumbers: true }, async (sent, context) => {
-      try {
-        validator ??= compileSchema(enforcedSchema(definition.inputSchema));
-        return toResult(await HANDLERS[name](gateway, checkArguments(validator, sent as Dict), context));
-      } catch (error) {
-        return toResult(failure(error));
-      }
-    });
+    server.tool(
+      name,
+      { ...definition, annotations, validateAgainst: true, exactNumbers: true },
+      async (sent, context) => {
+        try {
+          validator ??= compileSchema(enforcedSchema(definition.inputSchema));
+          return toResult(await HANDLERS[name](gateway, checkArguments(validator, sent as Dict), context));
+        } catch (error) {
+          return toResult(failure(error));
+        }
+      },
+    );
   }
 }

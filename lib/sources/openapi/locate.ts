@@ -1,10 +1,10 @@
-import type { HttpHead } from '../../protocol/headers.ts';
-import { lowerCaseNames } from './values.ts';
 import { pathToFileURL } from 'node:url';
+import type { HttpHead } from '../../protocol/headers.ts';
 import type { Source } from './document/load.ts';
 import { GatewayError } from './error.ts';
 import type { OpenApiOptions } from './options.ts';
 import { userInfoHeaders, withoutSecrets } from './secrets.ts';
+import { lowerCaseNames } from './values.ts';
 
 /** The HTTP headers that can name a document, in order of priority. */
 const DOCUMENT_HEADERS = ['url', 'x-openapi-url', 'x-openapi-spec-url'];
@@ -15,7 +15,7 @@ export interface DocumentName {
 }
 
 /** An http(s) address as people type it: the scheme may be left out. */
-function webAddress(text: string): URL {
+export function webAddress(text: string): URL {
   const trimmed = text.trim();
   const isLocal = /^(localhost|127\.[\d.]+|\[::1\])([:/]|$)/i.test(trimmed);
   const hasScheme = /^[a-z][a-z\d+.-]*:(?!\d+([/?]|$))/i.test(trimmed);
@@ -64,12 +64,14 @@ export class Locator {
     const isOperatorsLabel = operators !== undefined && argument === this.#label;
     const url = isOperatorsLabel ? operators.url : argument ? webAddress(argument) : configured;
     if (!url) return undefined;
-    const source = operators?.url.href === url.href ? operators : { url, isOperators: false, headers: userInfoHeaders(url) };
+    const source =
+      operators?.url.href === url.href ? operators : { url, isOperators: false, headers: userInfoHeaders(url) };
     if (this.#isSingle && !source.isOperators) {
       throw new GatewayError('This server offers one API only (--single-api).', { hint: 'Leave out url.' });
     }
     // Tool arguments come from a model, which anything that it has read can steer.
-    const authorization = url.protocol !== 'file:' && url.origin === configured?.origin && http?.header('authorization');
+    const authorization =
+      url.protocol !== 'file:' && url.origin === configured?.origin && http?.header('authorization');
     return authorization ? { ...source, headers: { authorization, ...source.headers } } : source;
   }
 }

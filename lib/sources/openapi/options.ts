@@ -63,13 +63,20 @@ export interface OpenApiOptions extends Filters {
   resolver?: Resolver;
 }
 
-export function checkOptions({ document, baseUrl, credentialOrigins = [], limits = {}, singleApi }: OpenApiOptions): void {
+export function checkOptions({
+  document,
+  baseUrl,
+  credentialOrigins = [],
+  limits = {},
+  singleApi,
+}: OpenApiOptions): void {
   for (const address of [...(baseUrl ? [baseUrl] : []), ...credentialOrigins]) {
     if (/^https?:\/\//i.test(address) && URL.canParse(address)) continue;
     throw new TypeError(`${address} is not an http or https address, such as https://api.example.com`);
   }
   for (const [name, value] of Object.entries(limits)) {
-    if (!(name in DEFAULT_LIMITS && value > 0)) throw new TypeError(`limits.${name} must be a known limit, and above 0`);
+    if (!(name in DEFAULT_LIMITS && value > 0))
+      throw new TypeError(`limits.${name} must be a known limit, and above 0`);
   }
   if (singleApi && !document) throw new TypeError('A single API needs a document');
 }

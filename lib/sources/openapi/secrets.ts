@@ -1,11 +1,12 @@
-import { percentEncode } from './request/styles.ts';
 import { createHash } from 'node:crypto';
+import { percentEncode } from './request/styles.ts';
 import { mapStrings } from './values.ts';
 
 export const HIDDEN = '[hidden]';
 
 /** Names under which headers and query parameters carry credentials. */
-export const isSecretName = (name: string): boolean => /auth|key|token|secret|pass|cookie|sig|session|cred|jwt/i.test(name);
+export const isSecretName = (name: string): boolean =>
+  /auth|key|token|secret|pass|cookie|sig|session|cred|jwt/i.test(name);
 
 export const digest = (...parts: string[]): string => createHash('sha256').update(parts.join('\n')).digest('hex');
 
@@ -19,7 +20,9 @@ export const userInfoHeaders = ({ username, password }: URL): Record<string, str
 export function withoutSecrets(address: URL): string {
   const url = new URL(address);
   url.username = url.password = '';
-  url.search = url.search.replace(/([^?&=]+)=[^&]*/g, (pair, name) => (isSecretName(name) ? `${name}=${HIDDEN}` : pair));
+  url.search = url.search.replace(/([^?&=]+)=[^&]*/g, (pair, name) =>
+    isSecretName(name) ? `${name}=${HIDDEN}` : pair,
+  );
   return url.href;
 }
 
@@ -38,7 +41,9 @@ function patternFor(secrets: string[]): RegExp | undefined {
     .filter((spelling) => spelling !== '')
     .sort((a, b) => b.length - a.length)
     // A short secret occurs by chance inside other words.
-    .map((spelling) => (spelling.length < 8 ? `(?<![\\w-])${escapeRegExp(spelling)}(?![\\w-])` : escapeRegExp(spelling)));
+    .map((spelling) =>
+      spelling.length < 8 ? `(?<![\\w-])${escapeRegExp(spelling)}(?![\\w-])` : escapeRegExp(spelling),
+    );
   return patterns.length > 0 ? new RegExp(patterns.join('|'), 'g') : undefined;
 }
 

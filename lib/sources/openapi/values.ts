@@ -24,7 +24,9 @@ export function mapStrings(value: unknown, change: (text: string) => string, key
   if (typeof value === 'string') return change(value);
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, change, keysToo));
   if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [keysToo ? change(key) : key, mapStrings(item, change, keysToo)]));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [keysToo ? change(key) : key, mapStrings(item, change, keysToo)]),
+  );
 }
 
 export const lowerCaseNames = <Value>(headers: Record<string, Value> = {}): Record<string, Value> =>

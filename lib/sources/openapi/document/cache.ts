@@ -1,6 +1,6 @@
+import { messageOf } from '../../../jsonrpc/errors.ts';
 import { Api } from '../api.ts';
 import { GatewayError } from '../error.ts';
-import { messageOf } from '../../../jsonrpc/errors.ts';
 import type { Network } from '../net/network.ts';
 import type { Limits, OpenApiOptions } from '../options.ts';
 import { digest, withoutSecrets } from '../secrets.ts';
@@ -57,7 +57,8 @@ export class DocumentCache {
     } catch (error) {
       staleReason = `Failed to load OpenAPI spec: ${messageOf(error)}`;
       if (error instanceof AccessDenied) this.#entries.delete(key);
-      else loaded = this.#entries.get(key)?.api.loaded ?? (directory ? await readCopy(directory, digest(key)) : undefined);
+      else
+        loaded = this.#entries.get(key)?.api.loaded ?? (directory ? await readCopy(directory, digest(key)) : undefined);
       const details = error instanceof GatewayError ? error.details : {};
       if (!loaded) throw new GatewayError(staleReason, { specUrl: withoutSecrets(source.url), hint: HINT, ...details });
     }

@@ -1,6 +1,6 @@
-import { isJsonType } from './media.ts';
 import { GatewayError } from '../error.ts';
 import { asDict, asList, asText, type Dict, mapValues, member } from '../values.ts';
+import { isJsonType } from './media.ts';
 import { type Operation, splitTemplate } from './operations.ts';
 import { resolve, resolveLeniently } from './references.ts';
 import { upgradeOperation } from './swagger.ts';
@@ -66,7 +66,8 @@ function parametersOf(declared: Dict[], path: string): Parameter[] {
   const byKey = new Map<string, Parameter>();
   for (const parameter of [...implied, ...declared].map(toParameter)) {
     const { name, in: location } = parameter;
-    if (location === 'path' ? !placeholders.includes(name) : location === 'header' && IGNORED_HEADERS.test(name)) continue;
+    if (location === 'path' ? !placeholders.includes(name) : location === 'header' && IGNORED_HEADERS.test(name))
+      continue;
     byKey.set(`${location} ${location === 'header' ? name.toLowerCase() : name}`, parameter);
   }
   return [...byKey.values()];

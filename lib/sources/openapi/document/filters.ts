@@ -22,7 +22,10 @@ export function whyWithheld(filters: Filters, operation: Operation, path = opera
   if ((tags.length > 0 && !hasTag(tags, operation)) || hasTag(excludeTags, operation)) {
     return 'this server leaves out its tag (--include-tag, --exclude-tag)';
   }
-  if ((paths.length > 0 && !isBelow(paths, operation.path)) || (excludePaths.length > 0 && isBelow(excludePaths, path))) {
+  if (
+    (paths.length > 0 && !isBelow(paths, operation.path)) ||
+    (excludePaths.length > 0 && isBelow(excludePaths, path))
+  ) {
     return 'this server leaves out its path (--include-path, --exclude-path)';
   }
   return undefined;

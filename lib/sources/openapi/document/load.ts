@@ -1,6 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
-import { GatewayError } from '../error.ts';
 import { messageOf } from '../../../jsonrpc/errors.ts';
+import { GatewayError } from '../error.ts';
 import { isWeb, type Network } from '../net/network.ts';
 import type { Limits } from '../options.ts';
 import { asDict, type Dict } from '../values.ts';
@@ -30,7 +30,8 @@ export class AccessDenied extends GatewayError {}
 const OTHER_FILE = /"\$ref"\s*:\s*"[^#]/;
 
 async function parse(text: string): Promise<{ value: unknown; isSelfContained: boolean }> {
-  if (/^\s*</.test(text)) throw new Error('it is a web page or XML; give the address of the JSON or YAML behind the page');
+  if (/^\s*</.test(text))
+    throw new Error('it is a web page or XML; give the address of the JSON or YAML behind the page');
   if (text.slice(0, 8).includes('\0')) throw new Error('it is binary or UTF-16; save it as UTF-8');
   let jsonError: unknown;
   if (/^\s*[{[]/.test(text)) {

@@ -1,5 +1,5 @@
-import { isObject } from '../../../jsonrpc/json.ts';
 import { messageOf } from '../../../jsonrpc/errors.ts';
+import { isObject } from '../../../jsonrpc/json.ts';
 import { asDict, asList, asText, type Dict } from '../values.ts';
 import { resolve } from './references.ts';
 
@@ -38,7 +38,8 @@ export function listOperations(root: Dict, problems: string[]): Operation[] {
     for (const [name, written] of methodsOf(pathItem)) {
       const method = name.toUpperCase();
       try {
-        if (!isObject(written) || !/^[A-Z-]+$/.test(method) || method === 'CONNECT') throw new Error('It is malformed.');
+        if (!isObject(written) || !/^[A-Z-]+$/.test(method) || method === 'CONNECT')
+          throw new Error('It is malformed.');
         const node = resolve(root, written);
         const declared = asText(node.operationId);
         // The first keeps a duplicated id; the others get the generated one, so that each hit can be called.

@@ -1,6 +1,6 @@
+import { messageOf } from '../../../jsonrpc/errors.ts';
 import { isObject } from '../../../jsonrpc/json.ts';
 import { GatewayError } from '../error.ts';
-import { messageOf } from '../../../jsonrpc/errors.ts';
 import { asDict, type Dict, member } from '../values.ts';
 
 /** Where `bundle` keeps the other files of a document, so that every reference becomes a local one. */

@@ -27,9 +27,12 @@ export function isPublicAddress(address: string): boolean {
 }
 
 export const notPublic = (host: string): GatewayError =>
-  new GatewayError(`${host} is not a public address. The server's operator can allow it with --allow-api-host ${host}.`, {
-    hint: 'An address that a caller names must be public, unless --allow-api-host or OPENAPI_ALLOW_HOSTS lists its host.',
-  });
+  new GatewayError(
+    `${host} is not a public address. The server's operator can allow it with --allow-api-host ${host}.`,
+    {
+      hint: 'An address that a caller names must be public, unless --allow-api-host or OPENAPI_ALLOW_HOSTS lists its host.',
+    },
+  );
 
 export const systemResolver: Resolver = async (hostname) =>
   (await lookup(hostname, { all: true })).map(({ address }) => address);

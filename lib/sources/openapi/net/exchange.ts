@@ -1,4 +1,4 @@
-import type { Agent, IncomingHttpHeaders, request as httpRequest } from 'node:http';
+import type { Agent, request as httpRequest, IncomingHttpHeaders } from 'node:http';
 import { promisify } from 'node:util';
 import { isRead } from '../document/operations.ts';
 

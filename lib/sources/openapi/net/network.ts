@@ -3,7 +3,15 @@ import { VERSION } from '../../../version.ts';
 import { isRead } from '../document/operations.ts';
 import type { OpenApiOptions, Resolver } from '../options.ts';
 import { isPublicAddress, lookupWith, notPublic, systemResolver } from './addresses.ts';
-import { type Bounds, decompress, exchange, hostOf, type HttpRequest, type HttpResponse, type Pool } from './exchange.ts';
+import {
+  type Bounds,
+  decompress,
+  exchange,
+  type HttpRequest,
+  type HttpResponse,
+  hostOf,
+  type Pool,
+} from './exchange.ts';
 
 const MAX_REDIRECTS = 5;
 /** Below the five seconds after which common servers close an idle connection. */
@@ -21,7 +29,11 @@ export interface Sending extends Bounds {
 export const isWeb = ({ protocol }: URL): boolean => protocol === 'http:' || protocol === 'https:';
 
 /** The request that a redirect asks for, or nothing where the redirect itself is the answer. */
-function follow(request: HttpRequest, { status, headers }: HttpResponse, secrets: string[] = []): HttpRequest | undefined {
+function follow(
+  request: HttpRequest,
+  { status, headers }: HttpResponse,
+  secrets: string[] = [],
+): HttpRequest | undefined {
   if (!REDIRECTS.has(status) || !headers.location || !URL.canParse(headers.location, request.url.href)) return;
   const url = new URL(headers.location, request.url);
   if (!isWeb(url)) return;

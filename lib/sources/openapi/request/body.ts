@@ -1,6 +1,6 @@
 import { isObject, parseExact, stringifyExact } from '../../../jsonrpc/json.ts';
+import type { Contract } from '../document/contract.ts';
 import { essence, FORM_TYPE, isJsonType, preferredType } from '../document/media.ts';
-import { type Contract } from '../document/contract.ts';
 import type { Dict } from '../values.ts';
 import { bytesOf, formFields, holdsFile, isFile, multipart, urlEncoded } from './forms.ts';
 import { conform, validatorFor } from './validation.ts';

@@ -1,7 +1,7 @@
 import { stringifyExact } from '../../../jsonrpc/json.ts';
 import type { Api } from '../api.ts';
-import { isJsonType } from '../document/media.ts';
 import { contractOf, type Parameter } from '../document/contract.ts';
+import { isJsonType } from '../document/media.ts';
 import { isRead, type Operation } from '../document/operations.ts';
 import { invalidInput } from '../error.ts';
 import type { HttpRequest } from '../net/exchange.ts';
@@ -59,7 +59,12 @@ function queryString(root: Dict, { schema, mediaType = '' }: Parameter, query: D
 }
 
 /** Adds the credentials for a query or for cookies to the caller's pairs. */
-function withCredentials(pairs: Pair[], credentials: Credential[], location: string, encode: (value: string) => string) {
+function withCredentials(
+  pairs: Pair[],
+  credentials: Credential[],
+  location: string,
+  encode: (value: string) => string,
+) {
   let all = pairs;
   for (const credential of credentials) {
     if (credential.in !== location) continue;
@@ -96,13 +101,20 @@ function checkHeaders(headers: Record<string, string>, problems: string[]): void
 }
 
 /** Builds the request for a call, or throws with everything that is wrong with its inputs. */
-export function buildRequest(api: Api, operation: Operation, inputs: Inputs, credentials: Credential[], warnings: string[]) {
+export function buildRequest(
+  api: Api,
+  operation: Operation,
+  inputs: Inputs,
+  credentials: Credential[],
+  warnings: string[],
+) {
   const { root } = api;
   const { method } = operation;
   const contract = contractOf(root, operation);
   const problems: string[] = [];
   const findings: Findings = { problems, warnings };
-  const bound = (location: string, given: Dict = {}) => bind(root, contract.parameters, location, given, credentials, findings);
+  const bound = (location: string, given: Dict = {}) =>
+    bind(root, contract.parameters, location, given, credentials, findings);
 
   const path = fillPath(operation.path, bound('path', inputs.pathParams), problems);
   const whole = contract.parameters.find((parameter) => parameter.in === 'querystring');
@@ -127,7 +139,10 @@ export function buildRequest(api: Api, operation: Operation, inputs: Inputs, cre
   }
   checkHeaders(headers, problems);
   if (problems.length > 0) {
-    throw invalidInput(problems, { operationId: operation.id, hint: 'Nothing was sent. api_describe shows what it takes.' });
+    throw invalidInput(problems, {
+      operationId: operation.id,
+      hint: 'Nothing was sent. api_describe shows what it takes.',
+    });
   }
   api.permitPath(operation, path);
 

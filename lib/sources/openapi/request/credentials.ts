@@ -36,19 +36,27 @@ const withPrefix = (prefix: string, token: string): string => `${prefix} ${token
 export function fromProfile(auth: AuthProfile): Credential {
   if (auth.type === 'apiKey') return credential(auth.in, auth.key, auth.value, true);
   // Some APIs take their key as the user name, with no password.
-  if (auth.type === 'basic') return authorization(basic(`${auth.username}:${auth.password}`), true, auth.password || auth.username);
-  const [prefix = 'Bearer', token] = auth.type === 'bearer' ? [auth.prefix, auth.token] : [auth.tokenType, auth.accessToken];
+  if (auth.type === 'basic')
+    return authorization(basic(`${auth.username}:${auth.password}`), true, auth.password || auth.username);
+  const [prefix = 'Bearer', token] =
+    auth.type === 'bearer' ? [auth.prefix, auth.token] : [auth.tokenType, auth.accessToken];
   return authorization(withPrefix(prefix, token), true, token);
 }
 
 /** Callers may read their own `token` variable, so replies need not hide it. */
-export const fromToken = (token: string): Credential => ({ ...authorization(withPrefix('Bearer', token), false), secrets: [] });
+export const fromToken = (token: string): Credential => ({
+  ...authorization(withPrefix('Bearer', token), false),
+  secrets: [],
+});
 
 function fromScheme(scheme: Dict, secret: string): Credential {
   if (scheme.type === 'apiKey') return credential(asText(scheme.in), asText(scheme.name), secret, false);
   const kind = asText(scheme.type === 'http' ? scheme.scheme : scheme.type);
   if (kind.toLowerCase() === 'basic') return authorization(basic(secret), false, secret.replace(/^[^:]*:(?=.)|:$/, ''));
-  return authorization(withPrefix(scheme.type === 'http' && kind.toLowerCase() !== 'bearer' ? kind : 'Bearer', secret), false);
+  return authorization(
+    withPrefix(scheme.type === 'http' && kind.toLowerCase() !== 'bearer' ? kind : 'Bearer', secret),
+    false,
+  );
 }
 
 /** The operator's credentials, which serve the operator's document only. */

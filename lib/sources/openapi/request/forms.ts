@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isObject, stringifyExact } from '../../../jsonrpc/json.ts';
-import { isJsonType } from '../document/media.ts';
 import { toParameter } from '../document/contract.ts';
+import { isJsonType } from '../document/media.ts';
 import { resolveLeniently } from '../document/references.ts';
 import { asDict, asText, type Dict, mapValues, member } from '../values.ts';
 import { joinPairs, pairsOf, textOf, verbatim } from './styles.ts';
@@ -78,14 +78,20 @@ function partsOf(root: Dict, media: Dict, name: string, value: unknown, problems
     const file = isFile(item) ? item : isBinary && typeof item === 'string' ? { text: item } : undefined;
     const type = file?.contentType ?? declaredType;
     if (/[^\x20-\x7e]/.test(type ?? '')) problems.push(`body.${name}.contentType: this is not a media type`);
-    if (!file) return { name, content: textOf(item), type: type ?? (typeof item === 'object' ? 'application/json' : undefined) };
+    if (!file)
+      return { name, content: textOf(item), type: type ?? (typeof item === 'object' ? 'application/json' : undefined) };
     const content = bytesOf(file, `body.${name}`, problems);
     return { name, content, type: type ?? 'application/octet-stream', filename: file.filename ?? name };
   });
 }
 
 /** Written here because `FormData` cannot give a content type to a part that is not a file. */
-export function multipart(root: Dict, media: Dict, fields: Dict, problems: string[]): { boundary: string; content: Buffer } {
+export function multipart(
+  root: Dict,
+  media: Dict,
+  fields: Dict,
+  problems: string[],
+): { boundary: string; content: Buffer } {
   const boundary = `plainwire-${randomUUID()}`;
   const quote = (text: string) => `"${text.replace(/["\r\n\\]/g, (char) => encodeURIComponent(char))}"`;
   const parts = Object.entries(fields).flatMap(([name, value]) => partsOf(root, media, name, value, problems));

@@ -35,7 +35,8 @@ function checkMembers(root: Dict, parameter: Parameter, value: Dict, taken: Set<
   const argument = ARGUMENT_OF[parameter.in];
   const place = `${argument}.${parameter.name}`;
   const clash = Object.keys(value).find((key) => key !== parameter.name && taken.has(key));
-  if (validatorFor(root, parameter.schema).test(true)) problems.push(`${place}: expected a string, number, boolean or array`);
+  if (validatorFor(root, parameter.schema).test(true))
+    problems.push(`${place}: expected a string, number, boolean or array`);
   else if (clash) problems.push(`${place}.${clash}: this is a parameter of its own; give it as ${argument}.${clash}`);
 }
 

@@ -1,7 +1,7 @@
 // The table of styles in the OpenAPI specification ("Style Examples").
 import { isObject, stringifyExact } from '../../../jsonrpc/json.ts';
+import type { Parameter } from '../document/contract.ts';
 import { isJsonType } from '../document/media.ts';
-import { type Parameter } from '../document/contract.ts';
 
 type Escape = (text: string) => string;
 export type Pair = [name: string, value: string];
@@ -71,4 +71,5 @@ export function pairsOf(parameter: Parameter, given: unknown, encode: Escape = p
   return items.length === 0 ? [] : [[encode(name), items.join(delimiterOf(style, encode))]];
 }
 
-export const joinPairs = (pairs: Pair[], separator = '&'): string => pairs.map((pair) => pair.join('=')).join(separator);
+export const joinPairs = (pairs: Pair[], separator = '&'): string =>
+  pairs.map((pair) => pair.join('=')).join(separator);

@@ -21,7 +21,8 @@ function assertionsOf(schema: Dict): Dict {
   const spelled = types.includes('string') ? choices.filter((one) => typeof one !== 'object').map(String) : [];
   if (choices.length > 0) kept.enum = [...new Set([...choices, ...spelled, ...(nulls ? [null] : [])])];
   // A bound that `JSON.parse` has rounded would refuse the very ids that it is meant to admit.
-  for (const key of BOUNDS) if (typeof schema[key] === 'number' && Math.abs(schema[key]) < 2 ** 53) kept[key] = schema[key];
+  for (const key of BOUNDS)
+    if (typeof schema[key] === 'number' && Math.abs(schema[key]) < 2 ** 53) kept[key] = schema[key];
   for (const key of COUNTS) if (Number.isSafeInteger(schema[key]) && Number(schema[key]) >= 0) kept[key] = schema[key];
   return kept;
 }
@@ -49,7 +50,8 @@ function translate(root: Dict, top: unknown): Dict {
     if (budget-- <= 0 || around.length > 32 || (reference && around.includes(reference))) return {};
     const schema = resolveLeniently(root, node);
     const result = assertionsOf(schema);
-    const each = (list: unknown) => asList(list).map((one) => convert(one, [...around, reference], readOnly, converted));
+    const each = (list: unknown) =>
+      asList(list).map((one) => convert(one, [...around, reference], readOnly, converted));
     for (const [name, property] of Object.entries(asDict(schema.properties))) {
       if (resolveLeniently(root, property).readOnly === true) readOnly.add(name);
     }

@@ -5,7 +5,10 @@ const STEP = /\['([^']*)'\]|\["([^"]*)"\]|\[([\d*]*)\]|([^.[]+)/g;
 
 /** The keys in `$.items[0].id`, `items.0.id` or `$['a.b']`. `[]` is read as `*`. */
 export function keysOf(path: string): string[] {
-  const steps = path.trim().replace(/^\$(?=$|[.[])/, '').matchAll(STEP);
+  const steps = path
+    .trim()
+    .replace(/^\$(?=$|[.[])/, '')
+    .matchAll(STEP);
   return Array.from(steps, ([, single, double, index, name]) => single ?? double ?? name ?? (index || '*'));
 }
 
@@ -38,5 +41,8 @@ function exists(value: unknown, keys: string[]): boolean {
 
 /** The parts of `value` that `fields` name, in their places, and the fields that name nothing. */
 export function select(value: unknown, fields: string[]): { selected: unknown; missing: string[] } {
-  return { selected: pick(value, fields.map(keysOf)), missing: fields.filter((field) => !exists(value, keysOf(field))) };
+  return {
+    selected: pick(value, fields.map(keysOf)),
+    missing: fields.filter((field) => !exists(value, keysOf(field))),
+  };
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { messageOf } from '../../../jsonrpc/errors.ts';
 import { parseExact } from '../../../jsonrpc/json.ts';
-import type { ContentBlock } from '../../../protocol/types.ts';
+import type { Content } from '../../../protocol/types.ts';
 import { essence, isJsonType } from '../document/media.ts';
 import type { HttpResponse } from '../net/exchange.ts';
 import { type Concealer, HIDDEN } from '../secrets.ts';
@@ -18,7 +18,7 @@ export interface Reading {
   headers: Dict;
   data: unknown;
   /** The bytes of a response that is not text. */
-  attachment?: ContentBlock;
+  attachment?: Content;
 }
 
 const utf8 = new TextDecoder();
@@ -32,7 +32,7 @@ function decode(body: Buffer, contentType: string): string {
   }
 }
 
-function attach(body: Buffer, mimeType: string, uri: string): ContentBlock {
+function attach(body: Buffer, mimeType: string, uri: string): Content {
   const data = body.toString('base64');
   if (IMAGE.test(mimeType)) return { type: 'image', mimeType, data };
   if (mimeType.startsWith('audio/')) return { type: 'audio', mimeType, data };
@@ -51,9 +51,16 @@ function readJson(text: string, concealer: Concealer, warnings: string[]): unkno
 }
 
 /** Decodes a response by its own content type, whatever the document promised, and takes secrets out of it. */
-export function readResponse(response: HttpResponse, concealer: Concealer, binaryBytes: number, warnings: string[]): Reading {
+export function readResponse(
+  response: HttpResponse,
+  concealer: Concealer,
+  binaryBytes: number,
+  warnings: string[],
+): Reading {
   const { status, body, url } = response;
-  const headers = mapValues(response.headers, (value, name) => (name === 'set-cookie' ? HIDDEN : concealer.inText(String(value))));
+  const headers = mapValues(response.headers, (value, name) =>
+    name === 'set-cookie' ? HIDDEN : concealer.inText(String(value)),
+  );
   const contentType = response.headers['content-type'] ?? '';
   const type = concealer.inText(essence(contentType)) || 'application/octet-stream';
   if (isJsonType(type)) {

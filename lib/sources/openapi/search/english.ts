@@ -14,7 +14,9 @@ export const STOP_WORDS = new Set(
 
 /** A word that is followed by one of these is being used as a verb: "tag a shipment". */
 export const DETERMINERS = new Set(list('a an the this that my our me someone somebody it'));
-export const QUESTION_WORDS = new Set(list('what which who whom whose when where why is are was were does did has have'));
+export const QUESTION_WORDS = new Set(
+  list('what which who whom whose when where why is are was were does did has have'),
+);
 /** Keywords often end in the verb, as in "user delete"; these are not taken for nouns there. */
 export const TRAILING_VERBS = new Set(list('get list create add update edit delete remove'));
 export const PREPOSITIONS = new Set(list('of in for from to on by with at'));
@@ -141,5 +143,6 @@ const SYNONYMS = `
 export const synonyms = new Map<string, string[]>();
 for (const line of SYNONYMS.trim().split('\n')) {
   const group = list(line).map(stem);
-  for (const term of group) synonyms.set(term, [...(synonyms.get(term) ?? []), ...group.filter((word) => word !== term)]);
+  for (const term of group)
+    synonyms.set(term, [...(synonyms.get(term) ?? []), ...group.filter((word) => word !== term)]);
 }

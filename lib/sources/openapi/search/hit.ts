@@ -1,11 +1,10 @@
+import { messageOf } from '../../../jsonrpc/errors.ts';
 import { clip } from '../../../schema/values.ts';
 import { type Api, brief } from '../api.ts';
-import { contractOf } from '../document/contract.ts';
+import { ARGUMENT_OF, contractOf } from '../document/contract.ts';
+import { preferredType } from '../document/media.ts';
 import type { Operation } from '../document/operations.ts';
 import { resolveLeniently } from '../document/references.ts';
-import { messageOf } from '../../../jsonrpc/errors.ts';
-import { preferredType } from '../document/media.ts';
-import { ARGUMENT_OF } from '../document/contract.ts';
 import { textOf } from '../request/styles.ts';
 import { asDict, asList, asText, type Dict } from '../values.ts';
 
@@ -18,18 +17,26 @@ const alternativesOf = (schema: Dict): unknown[] => asList(schema.oneOf ?? schem
 function typeLabel(root: Dict, node: unknown, depth = 2): string {
   const schema = resolveLeniently(root, node);
   const choices = asList(schema.enum);
-  if (choices.length > 0) return clip(choices.map((one) => (typeof one === 'string' ? `"${one}"` : textOf(one) || 'null')).join('|'), 100);
+  if (choices.length > 0)
+    return clip(choices.map((one) => (typeof one === 'string' ? `"${one}"` : textOf(one) || 'null')).join('|'), 100);
   if (schema.format === 'binary') return 'file';
   if (depth > 0 && schema.items) return `${typeLabel(root, schema.items, depth - 1).replace(/.*\|.*/, '($&)')}[]`;
-  if (schema.type) return [schema.type].flat().join('|') + (/^(date|uuid|email)/.test(asText(schema.format)) ? ` (${schema.format})` : '');
+  if (schema.type)
+    return (
+      [schema.type].flat().join('|') + (/^(date|uuid|email)/.test(asText(schema.format)) ? ` (${schema.format})` : '')
+    );
   const branches = depth > 0 ? [...alternativesOf(schema), ...asList(schema.allOf).slice(0, 1)] : [];
-  return [...new Set(branches.map((one) => typeLabel(root, one, depth - 1)))].join('|') || (schema.properties ? 'object' : 'any');
+  return (
+    [...new Set(branches.map((one) => typeLabel(root, one, depth - 1)))].join('|') ||
+    (schema.properties ? 'object' : 'any')
+  );
 }
 
 /** The members of an object schema, through `allOf` and the first of any alternatives. */
 function membersOf(root: Dict, node: unknown, depth = 3): { properties: Dict; required: unknown[] } {
   const schema = resolveLeniently(root, node);
-  const branches = depth > 0 ? [...asList(schema.allOf).slice(0, MAX_BRANCHES), ...alternativesOf(schema).slice(0, 1)] : [];
+  const branches =
+    depth > 0 ? [...asList(schema.allOf).slice(0, MAX_BRANCHES), ...alternativesOf(schema).slice(0, 1)] : [];
   const parts = branches.map((branch) => membersOf(root, branch, depth - 1));
   return {
     properties: Object.fromEntries([...parts, schema].flatMap((part) => Object.entries(asDict(part.properties)))),

@@ -5,7 +5,16 @@ import { type Action, otherVerbs, plainVerbs, STOP_WORDS } from './english.ts';
 import { isPlural, stem, wordsOf } from './words.ts';
 
 /** How much a word says about an operation, by where it is written. */
-const WEIGHT = { resource: 1, summary: 1, id: 0.8, path: 0.75, tag: 0.6, placeholder: 0.45, opening: 0.35, mention: 0.2 };
+const WEIGHT = {
+  resource: 1,
+  summary: 1,
+  id: 0.8,
+  path: 0.75,
+  tag: 0.6,
+  placeholder: 0.45,
+  opening: 0.35,
+  mention: 0.2,
+};
 const OPENING = 160;
 const OPENING_SENTENCE = /^.{0,160}?(?=\.\s|\n|$)|^.{0,160}\s/;
 const DESCRIPTION_LENGTH = 500;
@@ -116,7 +125,9 @@ export class TermIndex {
     const resourceWords = wordsOf(literal.split('/').findLast((segment) => /[^\s.:]/.test(segment)) ?? '');
     const idWords = id === node.operationId ? wordsOf(id) : [];
     const summaryWords = wordsOf(summary.slice(0, OPENING));
-    const description = asText(node.description).slice(0, DESCRIPTION_LENGTH).replace(/https?:\/\/\S+/g, '');
+    const description = asText(node.description)
+      .slice(0, DESCRIPTION_LENGTH)
+      .replace(/https?:\/\/\S+/g, '');
     const opening = OPENING_SENTENCE.exec(description)?.[0] ?? '';
 
     this.#add(resourceWords, WEIGHT.resource);

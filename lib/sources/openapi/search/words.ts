@@ -40,7 +40,9 @@ function singular(word: string): string {
 export function stem(word: string): string {
   const regular = IRREGULAR.get(word) ?? singular(word);
   const root = regular.length > 4 && /[^e]ed$/.test(regular) ? regular.slice(0, -2) : regular;
-  return root.length > 3 ? root.replace(/i?e$|y$/, (end) => (end === 'e' ? '' : 'i')).replace(/([a-z])\1$/, '$1') : root;
+  return root.length > 3
+    ? root.replace(/i?e$|y$/, (end) => (end === 'e' ? '' : 'i')).replace(/([a-z])\1$/, '$1')
+    : root;
 }
 
 export const isPlural = (word: string): boolean => singular(word) !== word || word === 'people' || word === 'children';

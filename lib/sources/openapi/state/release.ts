@@ -33,7 +33,11 @@ export class Release {
   /** Fills each `{{name}}` with text, which the request's builder converts to the declared type. */
   fill({ pathParams, query, headers, cookies, body }: Inputs): Inputs {
     const fillText = (text: string) =>
-      text.includes('{{') ? text.replace(PLACEHOLDER, (whole, name, at) => (text[at - 1] === '\\' ? whole : this.#variable(name))).replaceAll('\\{{', '{{') : text;
+      text.includes('{{')
+        ? text
+            .replace(PLACEHOLDER, (whole, name, at) => (text[at - 1] === '\\' ? whole : this.#variable(name)))
+            .replaceAll('\\{{', '{{')
+        : text;
     return mapStrings({ pathParams, query, headers, cookies, body }, fillText) as Inputs;
   }
 
@@ -74,7 +78,8 @@ export class Release {
     }
     const text = textOf(value);
     this.#filledLength += text.length;
-    if (this.#filledLength > MAX_FILLED_LENGTH) throw new GatewayError(`The variables fill in more than ${MAX_FILLED_LENGTH} characters.`);
+    if (this.#filledLength > MAX_FILLED_LENGTH)
+      throw new GatewayError(`The variables fill in more than ${MAX_FILLED_LENGTH} characters.`);
     this.used.push(text);
     return text;
   }

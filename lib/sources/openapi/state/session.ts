@@ -105,7 +105,11 @@ export class Session {
   async keepResponse(response: Dict): Promise<void> {
     if (!this.id && !this.#homeKey) return;
     if (!this.id) await this.change(() => {});
-    await this.#store.set(`${this.#key}:last`, encode(response), Math.min(LAST_RESPONSE_TTL_MS, this.#limits.stateTtlMs));
+    await this.#store.set(
+      `${this.#key}:last`,
+      encode(response),
+      Math.min(LAST_RESPONSE_TTL_MS, this.#limits.stateTtlMs),
+    );
   }
 
   async lastResponse(): Promise<Dict | null> {

@@ -30,7 +30,14 @@ const MAX_CUTS_SHOWN = 8;
 const ENVELOPE_SHARE = 0.05;
 
 /** Joins a call's inputs with the credentials that may go to its origin. */
-function prepare(gateway: Gateway, api: Api, operation: Operation, args: CallArguments, session: Session, warnings: string[]) {
+function prepare(
+  gateway: Gateway,
+  api: Api,
+  operation: Operation,
+  args: CallArguments,
+  session: Session,
+  warnings: string[],
+) {
   const { origin } = api.server(operation);
   const release = new Release(session, origin);
   const inputs = release.fill(args);
@@ -58,7 +65,13 @@ function unanswered(error: unknown, { method, url }: HttpRequest): GatewayError 
 }
 
 /** Stores what `paths` find in `data`, and gives the names that were stored. */
-async function extract(session: Session, paths: Record<string, string>, data: unknown, origin: string, warnings: string[]) {
+async function extract(
+  session: Session,
+  paths: Record<string, string>,
+  data: unknown,
+  origin: string,
+  warnings: string[],
+) {
   const found = Object.entries(paths).flatMap(([name, path]) => {
     const value = valueAt(data, path);
     if (value === undefined) warnings.push(`extractVariables.${name}: the response has nothing at ${path}.`);
@@ -83,17 +96,25 @@ function shape(data: unknown, fields: string[] | undefined, budget: number, warn
 
 function hintFor(status: number, { withheld }: Release): string | undefined {
   if (status !== 401 && status !== 403) return undefined;
-  const advice = 'If you have logged in or stored an auth profile, pass the sessionId from that reply. If not, do so first.';
+  const advice =
+    'If you have logged in or stored an auth profile, pass the sessionId from that reply. If not, do so first.';
   return [...withheld, ...(status === 401 ? [advice] : [])].join(' ') || undefined;
 }
 
-export async function callOperation(gateway: Gateway, args: CallArguments, context: Context, readsOnly: boolean): Promise<Reply> {
+export async function callOperation(
+  gateway: Gateway,
+  args: CallArguments,
+  context: Context,
+  readsOnly: boolean,
+): Promise<Reply> {
   const { limits } = gateway;
   const api = await gateway.api(args, context);
   const { operation, values } = api.find(args);
   const { id: operationId, method, path } = operation;
   if (readsOnly && !isRead(method)) {
-    throw new GatewayError(`api_read calls GET and HEAD only, and ${operationId} is ${method}.`, { hint: 'Use api_execute.' });
+    throw new GatewayError(`api_read calls GET and HEAD only, and ${operationId} is ${method}.`, {
+      hint: 'Use api_execute.',
+    });
   }
   const session = await gateway.session(args, context);
   const warnings: string[] = [];
@@ -118,7 +139,8 @@ export async function callOperation(gateway: Gateway, args: CallArguments, conte
   const shown = shape(reading.data, ok ? args.fields : undefined, limits.replyBytes, warnings);
   let extracted: string[] | undefined;
   try {
-    if (ok && args.extractVariables) extracted = await extract(session, args.extractVariables, reading.data, response.url.origin, warnings);
+    if (ok && args.extractVariables)
+      extracted = await extract(session, args.extractVariables, reading.data, response.url.origin, warnings);
     await session.keepResponse({ status, url, method, headers, ...shown });
   } catch (error) {
     // The API has acted, so its answer must reach the caller whatever becomes of the state.

@@ -23,7 +23,11 @@ const call = {
   query: map('Query parameters.'),
   headers: map('Request headers.'),
   cookies: map('Cookie parameters.'),
-  fields: { type: 'array', items: { type: 'string' }, description: 'Return only these, such as ["id","owner.name"]. Applies to each item of a list.' },
+  fields: {
+    type: 'array',
+    items: { type: 'string' },
+    description: 'Return only these, such as ["id","owner.name"]. Applies to each item of a list.',
+  },
   extractVariables: map('Stores response values: {"token":"$.data.token"}.'),
   authProfile: text('A stored profile to use instead of the active one.'),
   expect: {
@@ -49,12 +53,17 @@ const auth = {
   ...object(
     {
       type: { type: 'string', enum: Object.keys(AUTH_FIELDS) },
-      ...Object.fromEntries(Object.values(AUTH_FIELDS).flat(2).map((name) => [name, { type: 'string' }])),
+      ...Object.fromEntries(
+        Object.values(AUTH_FIELDS)
+          .flat(2)
+          .map((name) => [name, { type: 'string' }]),
+      ),
       in: { type: 'string', enum: ['header', 'query', 'cookie'] },
     },
     ['type'],
   ),
-  description: 'bearer: token, prefix?; oauthToken: accessToken, tokenType?; basic: username, password; apiKey: in, key, value.',
+  description:
+    'bearer: token, prefix?; oauthToken: accessToken, tokenType?; basic: username, password; apiKey: in, key, value.',
 };
 
 export const SESSION_ACTIONS = [
@@ -75,7 +84,12 @@ export const DEFINITIONS = {
     description:
       'Finds operations of the HTTP API, best first, with their required inputs by argument. Start here, then call api_read or api_execute.',
     inputSchema: object(
-      { query: text('One task in plain words, such as "remove a user".'), limit: number('1 to 100; default 25.'), sessionId, ...document },
+      {
+        query: text('One task in plain words, such as "remove a user".'),
+        limit: number('1 to 100; default 25.'),
+        sessionId,
+        ...document,
+      },
       ['query'],
     ),
     annotations: READS,
@@ -101,10 +115,15 @@ export const DEFINITIONS = {
   },
   session: {
     title: 'Stored variables and auth',
-    description: 'Stores and reads variables and auth profiles for API calls. Each is sent only to the API that it was stored for.',
+    description:
+      'Stores and reads variables and auth profiles for API calls. Each is sent only to the API that it was stored for.',
     inputSchema: object(
       {
-        action: { type: 'string', enum: SESSION_ACTIONS, description: 'A new profile is not active until useAuthProfile.' },
+        action: {
+          type: 'string',
+          enum: SESSION_ACTIONS,
+          description: 'A new profile is not active until useAuthProfile.',
+        },
         variables: map('For setVariables; merged into the stored ones.'),
         profileName: text('For the profile actions.'),
         auth,

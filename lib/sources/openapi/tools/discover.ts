@@ -17,9 +17,15 @@ const clamp = (value: number, most: number): number => Math.min(Math.max(Math.fl
 const someOf = (problems: string[]): string[] | undefined =>
   problems.length > 0 ? problems.slice(0, MAX_PROBLEMS_SHOWN) : undefined;
 
-export async function search(gateway: Gateway, args: DocumentName & { query: string; limit?: number }, context: Context): Promise<Reply> {
+export async function search(
+  gateway: Gateway,
+  args: DocumentName & { query: string; limit?: number },
+  context: Context,
+): Promise<Reply> {
   const api = await gateway.api(args, context);
-  const hits = api.search(args.query, clamp(args.limit || 25, 100)).map((found, at) => hitFor(api, found, at < DETAILED_HITS));
+  const hits = api
+    .search(args.query, clamp(args.limit || 25, 100))
+    .map((found, at) => hitFor(api, found, at < DETAILED_HITS));
   const { value, cuts } = fitToBudget(hits, gateway.limits.replyBytes);
   const operations = value as unknown[];
   return {
@@ -29,7 +35,10 @@ export async function search(gateway: Gateway, args: DocumentName & { query: str
       operations,
       truncated: cuts.length > 0 ? { cuts } : undefined,
       warnings: someOf(api.problems),
-      hint: hits.length === 0 ? 'Nothing matched. Try other words, or an empty query to list the first operations.' : undefined,
+      hint:
+        hits.length === 0
+          ? 'Nothing matched. Try other words, or an empty query to list the first operations.'
+          : undefined,
     },
   };
 }
@@ -48,6 +57,7 @@ export async function refetch(gateway: Gateway, args: DocumentName, context: Con
   const { label, operations, problems } = await gateway.api(args, context, true);
   const cacheMode = gateway.options.cacheDirectory ? 'server-file' : 'memory-only';
   const fields = { ...label, cacheMode, operationCount: operations.length, warnings: someOf(problems) };
-  if (label.staleReason) throw new GatewayError(label.staleReason, { ...fields, hint: 'The cached copy stays in use.' });
+  if (label.staleReason)
+    throw new GatewayError(label.staleReason, { ...fields, hint: 'The cached copy stays in use.' });
   return { fields: { ok: true, ...fields } };
 }

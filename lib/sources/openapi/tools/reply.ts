@@ -1,14 +1,14 @@
 import { messageOf } from '../../../jsonrpc/errors.ts';
 import { stringifyExact } from '../../../jsonrpc/json.ts';
 import { textContent } from '../../../protocol/shape.ts';
-import type { CallToolResult, ContentBlock } from '../../../protocol/types.ts';
+import type { CallToolResult, Content } from '../../../protocol/types.ts';
 import { GatewayError } from '../error.ts';
 import type { Dict } from '../values.ts';
 
 export interface Reply {
   fields: Dict;
   isError?: boolean;
-  attachment?: ContentBlock | undefined;
+  attachment?: Content | undefined;
 }
 
 export function failure(error: unknown): Reply {

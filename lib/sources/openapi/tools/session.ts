@@ -19,14 +19,20 @@ interface SessionArguments extends DocumentName {
 }
 
 /** `originInUse` gives the origin that newly stored values are for. */
-type Action = (session: Session, args: SessionArguments, originInUse: () => Promise<string | undefined>) => Promise<Dict> | Dict;
+type Action = (
+  session: Session,
+  args: SessionArguments,
+  originInUse: () => Promise<string | undefined>,
+) => Promise<Dict> | Dict;
 
 const SECRET_FIELDS = new Set(['token', 'accessToken', 'password', 'value']);
 
 const valuesOf = ({ state }: Session): Dict => mapValues(state.variables, ({ value }) => value);
 
 const masked = (auth: Dict): Dict =>
-  mapValues(auth, (value, name) => (SECRET_FIELDS.has(name) || (name === 'username' && !auth.password) ? HIDDEN : value));
+  mapValues(auth, (value, name) =>
+    SECRET_FIELDS.has(name) || (name === 'username' && !auth.password) ? HIDDEN : value,
+  );
 
 const ACTIONS: Record<SessionArguments['action'], Action> = {
   async setVariables(session, { variables = {} }, originInUse) {

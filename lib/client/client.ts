@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from '../jsonrpc/json.ts';
 import type { Era, Version } from '../protocol/revisions.ts';
+import type { Task } from '../protocol/tasks.ts';
 import type {
   CallToolResult,
   Completion,
@@ -22,7 +23,7 @@ import { readList } from './lists.ts';
 import type { ClientOptions, RequestOptions } from './options.ts';
 import { Session } from './session.ts';
 import { type Change, type Subscription, Subscriptions } from './subscriptions.ts';
-import { type CallOptions, followTask, type Task } from './tasks.ts';
+import { type CallOptions, followTask } from './tasks.ts';
 import { type Started, Tools, toolResult, withArray } from './tools.ts';
 import type { Transport } from './transport.ts';
 import { onAbort, unlessAborted } from './waiting.ts';

@@ -1,12 +1,13 @@
 // What `plainwire/client` offers on every runtime. `connect` is in ../transport/client: node.ts and web.ts.
 export { RemoteError, RpcError } from '../jsonrpc/errors.ts';
 export type { Era, Version } from '../protocol/revisions.ts';
+export type { Task } from '../protocol/tasks.ts';
 export type * from '../protocol/types.ts';
 export type { Authorizer, Denial } from './authorizer.ts';
 export type { Client, CompletionRequest } from './client.ts';
 export { ConnectionError, ProtocolError, TimeoutError } from './errors.ts';
 export type { ClientOptions, ElicitFormParams, ElicitUrlParams, InputHandler, RequestOptions } from './options.ts';
 export type { Change, Subscription } from './subscriptions.ts';
-export type { CallOptions, Task } from './tasks.ts';
+export type { CallOptions } from './tasks.ts';
 export type { Started } from './tools.ts';
 export type { Channel, ChannelListener, Outgoing, Transport } from './transport.ts';

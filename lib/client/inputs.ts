@@ -2,12 +2,12 @@
 import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from '../jsonrpc/errors.ts';
 import { isObject, type JsonObject } from '../jsonrpc/json.ts';
 import type { Revision } from '../protocol/revisions.ts';
+import { TASKS_EXTENSION } from '../protocol/tasks.ts';
 import type { ClientCapabilities, CreateMessageParams, ElicitResult, FormValues } from '../protocol/types.ts';
 import { ProtocolError } from './errors.ts';
 import type { ClientOptions, ElicitFormParams, ElicitUrlParams } from './options.ts';
 import { unlessAborted } from './waiting.ts';
 
-const TASKS_EXTENSION = 'io.modelcontextprotocol/tasks';
 const MAX_QUESTIONS = 100;
 
 export function declaredCapabilities(options: ClientOptions, { era }: Revision): ClientCapabilities {

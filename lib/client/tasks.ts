@@ -3,21 +3,12 @@
 import { INTERNAL_ERROR, messageOf, RemoteError } from '../jsonrpc/errors.ts';
 import { isObject, type JsonObject } from '../jsonrpc/json.ts';
 import { UNAVAILABLE } from '../protocol/errors.ts';
+import type { Task } from '../protocol/tasks.ts';
 import { ConnectionError, ProtocolError } from './errors.ts';
 import { answerAll } from './inputs.ts';
 import { DEFAULT_TIMEOUT, type RequestOptions } from './options.ts';
 import type { Session } from './session.ts';
 import { backoff, sleep } from './waiting.ts';
-
-export interface Task {
-  taskId: string;
-  status: 'working' | 'input_required' | 'completed' | 'cancelled' | 'failed';
-  statusMessage?: string;
-  createdAt: string;
-  lastUpdatedAt: string;
-  ttlMs: number | null;
-  pollIntervalMs?: number;
-}
 
 export interface CallOptions extends RequestOptions {
   /** Sees the task, if the server starts one, and each later change of its status or message. */
@@ -77,7 +68,7 @@ function pollInterval({ pollIntervalMs, pollInterval }: JsonObject): number {
 function outcome({ taskId, status, statusMessage, result, error }: Task & JsonObject): JsonObject {
   if (status === 'completed' && isObject(result)) return result;
   if (status === 'failed' || status === 'cancelled') {
-    const { code = INTERNAL_ERROR, message = statusMessage, data } = isObject(error) ? error : ({} as JsonObject);
+    const { code = INTERNAL_ERROR, message = statusMessage, data } = error ?? {};
     const text = status === 'failed' && message ? messageOf(message) : `Task ${taskId} ended as ${status}`;
     throw new RemoteError(Number(code), text, data);
   }

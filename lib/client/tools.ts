@@ -2,12 +2,12 @@ import { RemoteError } from '../jsonrpc/errors.ts';
 import { isObject, type JsonObject } from '../jsonrpc/json.ts';
 import { HEADER_MISMATCH } from '../protocol/errors.ts';
 import { type HeaderParameter, headerParameters } from '../protocol/headers.ts';
+import type { Task } from '../protocol/tasks.ts';
 import type { CallToolResult, Tool } from '../protocol/types.ts';
 import { ProtocolError } from './errors.ts';
 import { readList } from './lists.ts';
 import type { RequestOptions } from './options.ts';
 import type { Session } from './session.ts';
-import type { Task } from './tasks.ts';
 
 /** What the latest list said about how to call a tool. */
 interface Known {

@@ -1,5 +1,5 @@
 // Builds dist/: the library in shared chunks, the programs that are single files, and the declarations.
-// The output is unminified, keeps its doc comments, and is the same byte for byte wherever it is built.
+// The output is unminified, and is the same byte for byte wherever it is built.
 import { execFile } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -30,8 +30,11 @@ const sharingCode = {
   'haibun/mcp-client-stepper': 'lib/sources/haibun/mcp-client-stepper.ts',
 };
 
+/** The one file that keeps its doc comments. For the library, the declarations have them. */
+const AUDITABLE = 'plainwire-stdio.mjs';
+
 const singleFiles = {
-  'plainwire-stdio.mjs': 'bin/plainwire-stdio.ts',
+  [AUDITABLE]: 'bin/plainwire-stdio.ts',
   'kei-mcp.mjs': 'bin/kei-mcp.ts',
 };
 
@@ -42,7 +45,13 @@ async function bundle(input: InputOptions, output: OutputOptions) {
     platform: 'node',
     optimization: { inlineConst: false },
     ...input,
-    output: { dir: 'dist', minifyInternalExports: false, hoistTransitiveImports: false, ...output },
+    output: {
+      dir: 'dist',
+      comments: { jsdoc: false },
+      minifyInternalExports: false,
+      hoistTransitiveImports: false,
+      ...output,
+    },
   });
   for (const file of files) {
     if (file.type === 'chunk' && file.code.startsWith('#!')) chmodSync(`dist/${file.fileName}`, 0o755);
@@ -67,7 +76,8 @@ const buildLibrary = () =>
   );
 
 async function buildSingleFile([name, source]: [string, string]) {
-  const [file] = await bundle({ input: source }, { entryFileNames: name, codeSplitting: false });
+  const comments = { jsdoc: name === AUDITABLE };
+  const [file] = await bundle({ input: source }, { entryFileNames: name, codeSplitting: false, comments });
   const network = [...file.imports, ...file.dynamicImports].find((id) => NETWORK_MODULE.test(id));
   if (network) throw new Error(`${name} promises to hold no network code, but ${source} leads to ${network}`);
 }

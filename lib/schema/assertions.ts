@@ -46,7 +46,7 @@ function addLiterals(node: Node, values: unknown[]): void {
   const texts = values.map(canonical);
   const list = clip(texts.join(', '), 300) || 'nothing';
   const kinds = values.reduce((all: number, value) => all | kindOf(value), 0) & node.kinds;
-  const fault: Fault = { expected: values.length > 1 ? `one of ${list}` : list, kinds, literal: true };
+  const fault: Fault = { expected: values.length > 1 ? `one of ${list}` : list, kinds, literals: values.length };
   const same = new Set(values);
   const equal = new Set(texts);
   node.kinds = kinds;
@@ -83,7 +83,7 @@ function addSize<Value>(
   if (least === 0 && most === Infinity) return;
   const check = (value: Value) => {
     // A character is one or two UTF-16 units, so most strings need no counting.
-    if (typeof value === 'string' && value.length <= most && value.length >= 2 * least) return;
+    if (typeof value === 'string' && value.length <= most && value.length / 2 >= least) return;
     const size = measure(value);
     if (size >= least && size <= most) return;
     const expected = size < least ? `at least ${plural(least, unit)}` : `at most ${plural(most, unit)}`;

@@ -72,9 +72,10 @@ export function catalogue(root: unknown, dialect: Vocabulary, documents: JsonObj
 
   function createResource(uri: string, schema: unknown, inherited: Vocabulary): Resource {
     const name = (schema as Keywords | undefined)?.$schema;
-    const listed = name && (documents[name] as JsonObject | undefined)?.$vocabulary;
+    if (typeof name !== 'string') return { uri, vocabulary: inherited, dynamic: [] };
+    const listed = (documents[name] as JsonObject | undefined)?.$vocabulary;
     const custom = listed && (/vocab\/validation/.test(`${Object.keys(listed)}`) ? draft2020 : withoutValidation);
-    const vocabulary = name ? (custom as Vocabulary) || standardVocabulary(name) : inherited;
+    const vocabulary = (custom as Vocabulary) || standardVocabulary(name);
     if (!vocabulary) refuse(`${uri}#/$schema`, `unsupported dialect ${describe(name)}; use 2020-12 or draft-07`);
     return { uri, vocabulary, dynamic: [] };
   }

@@ -75,27 +75,32 @@ const union = (nodes: Node[], exclusive: boolean): Rule =>
   });
 
 const find = (faults: Faults | undefined, test: (fault: Fault) => unknown) => [...(faults ?? [])].find(test);
-const isLiteral = (fault: Fault) => fault.literal;
+const isLiteral = (fault: Fault): boolean => !!fault.literals;
+const isConstant = (fault: Fault): boolean => fault.literals === 1;
 
 /** Sets aside the alternatives that cannot have been meant: those of another type or value, then those with another tag. */
 function blame(attempts: Attempt[], kind: number): Faults {
-  const misses = attempts.map(([faults]) => find(faults, ({ kinds = ANY, literal }) => literal || !(kinds & kind)));
+  const misses = attempts.map(([faults]) => find(faults, ({ kinds = ANY, literals }) => literals || !(kinds & kind)));
   const near = attempts.filter((_, index) => !misses[index]);
   if (near.length === 0) return either(misses as Fault[]);
-  const tags = near.map(([faults]) => find(faults, ({ below }) => find(below, isLiteral)));
-  const tagged = near.filter((_, index) => !tags[index]);
+  const tagOf = ([faults]: Attempt, test = isLiteral) => find(faults, ({ below }) => find(below, test));
+  const tags = near.map((attempt) => tagOf(attempt));
   const key = tags[0]?.key;
   if (near.length > 1 && key !== undefined && tags.every((tag) => tag?.key === key)) {
     return gather(undefined, either(tags.map((tag) => find(tag?.below, isLiteral) as Fault)), key);
   }
-  return fail({ alternatives: tagged.length > 0 ? tagged : near });
+  // A wrong `enum` may be a slip in the right alternative, which a wrong `const` hardly is.
+  const shortlists = [isLiteral, isConstant].map((test) => near.filter((attempt) => !tagOf(attempt, test)));
+  const alternatives = shortlists.find((list) => list.length > 0) ?? near;
+  return alternatives.length > 1 ? fail({ alternatives }) : (alternatives[0] as Attempt)[0];
 }
 
 const either = (faults: Fault[]): Faults =>
   fail({
     expected: clip([...new Set(faults.flatMap((fault) => fault.expected ?? []))].join(' or '), 300),
     kinds: faults.reduce((kinds, fault) => kinds | (fault.kinds as number), 0),
-    literal: faults.some(isLiteral),
+    literals: faults.reduce((count, { literals = 0 }) => count + literals, 0),
+    missing: faults[0]?.missing,
   });
 
 /** Wraps a node's rules, because `unevaluatedItems` and `unevaluatedProperties` apply to what all of those left. */
@@ -111,6 +116,8 @@ export function addUnevaluated(node: Node, schema: Keywords, compile: Compile): 
     if (!rest) return validate(others, value, seen);
     const covered: Seen = new Set();
     let faults = validate(others, value, covered);
+    if (faults && run.room <= 0) return faults;
+    faults &&= new Set(faults);
     for (const [key, part] of kind === ARRAY ? value.entries() : entriesOf(value)) {
       const found = !covers(covered, key) && validate(rest, part);
       if (found) faults = gather(faults, found, key);

@@ -10,8 +10,8 @@ export interface Fault {
   got?: string;
   /** For `type`, `enum` and `const`: the kinds of value that could have passed. */
   kinds?: number;
-  /** Set by `enum` and `const`, which are how the alternatives of a union are usually told apart. */
-  literal?: boolean;
+  /** For `enum` and `const`, by which a union's alternatives are usually told apart: how many values they allow. */
+  literals?: number;
   /** For a property that is absent: why it is needed. */
   missing?: string;
   /** For a property that is not allowed: those that are. */
@@ -77,13 +77,14 @@ export const run = {
 
 export const fail = (fault: Fault): Faults => (run.detailed ? new Set([fault]) : FAILED);
 
-/** Adds `more` to the faults found so far, as faults of the part at `key` if there is one. */
-export function gather(faults: Outcome, more: Faults, key?: Key): Faults {
+/** Leaves both sets as they are, since either may be remembered. */
+export const join = (some: Faults, more: Faults): Faults => new Set([...some, ...more]);
+
+/** Adds the faults of an item or a property to a set that the caller owns. */
+export function gather(faults: Outcome, below: Faults, key: Key): Faults {
   if (!run.detailed) return FAILED;
   run.room--;
-  const all = faults ?? new Set();
-  for (const fault of key === undefined ? more : [{ key, below: more }]) all.add(fault);
-  return all;
+  return (faults ?? new Set<Fault>()).add({ key, below });
 }
 
 export function validate(node: Node, value: unknown, seen?: Seen): Outcome {
@@ -99,7 +100,7 @@ function applyRules(node: Node, value: unknown, kind: number, seen?: Seen): Outc
     const { kinds, check } = rules[index] as Rule;
     const found = (kinds & kind) === 0 ? undefined : check(value as never, seen);
     if (found === undefined) continue;
-    faults = gather(faults, found);
+    faults = faults ? join(faults, found) : found;
     if (run.room <= 0) break;
   }
   return faults;

@@ -94,7 +94,8 @@ function members(schema: Keywords, compile: Compile, reason = 'required'): Rule 
     if (present === needed) return faults;
     for (const name of required) {
       if (memberOf(object, name) !== undefined) continue;
-      faults = gather(faults, fail({ missing: reason, expected: declared.get(name)?.mismatch.expected }), name);
+      const { expected, literals } = declared.get(name)?.mismatch ?? {};
+      faults = gather(faults, fail({ missing: reason, expected, literals: literals === 1 ? 1 : 0 }), name);
       if (run.room <= 0) break;
     }
     return faults;

@@ -1,5 +1,8 @@
-import { covers, EVERY_PART, type Fault, type Faults, type Key, type Outcome } from './node.ts';
+import { covers, EVERY_PART, type Faults, join, type Key, type Outcome, type Seen } from './node.ts';
 import { ANY, type JsonObject, memberOf, STRING } from './values.ts';
+
+const NO_FAULTS: Faults = new Set();
+const ALL_PARTS: Seen = new Set([EVERY_PART]);
 
 /** Alternatives share their faults, so whatever is asked of them has to be worked out only once. */
 function once<Answer>(ask: (faults: Faults) => Answer): (faults: Faults) => Answer {
@@ -16,19 +19,24 @@ const rulesOutStrings: (faults: Faults) => boolean = once((faults) =>
 
 /** The faults of each item or property. A union stays one, of those alternatives that describe the part. */
 const faultsByPart: (faults: Faults) => Map<Key, Faults> = once((faults) => {
-  const parts = new Map<Key, Faults>();
-  const add = (key: Key, fault: Fault) => parts.set(key, (parts.get(key) ?? new Set<Fault>()).add(fault));
-  for (const { key, below = [], alternatives = [] } of faults) {
-    for (const fault of below) add(key as Key, fault);
+  const found = new Map<Key, Faults[]>();
+  const add = (key: Key, more: Faults) => found.get(key)?.push(more) ?? found.set(key, [more]);
+  for (const { key, below, alternatives = [] } of faults) {
+    if (below) add(key as Key, below);
     for (const part of new Set(alternatives.flatMap(([branch]) => [...faultsByPart(branch).keys()]))) {
-      add(part, {
-        alternatives: alternatives
-          .filter(([, seen]) => covers(seen, part))
-          .map(([branch]) => [faultsByPart(branch).get(part) ?? new Set(), new Set([EVERY_PART])]),
-      });
+      const describing = alternatives.filter(([, seen]) => covers(seen, part));
+      const [first, ...others] = new Set(describing.map(([branch]) => faultsByPart(branch).get(part) ?? NO_FAULTS));
+      // Alternatives that lead to one definition have the very same faults, and are no longer a choice.
+      if (first)
+        add(
+          part,
+          others.length > 0
+            ? new Set([{ alternatives: [first, ...others].map((branch) => [branch, ALL_PARTS]) }])
+            : first,
+        );
     }
   }
-  return parts;
+  return new Map([...found].map(([key, all]) => [key, all.reduce(join)]));
 });
 
 /**

@@ -41,9 +41,11 @@ export const memberOf = (object: JsonObject, key: string | number): unknown =>
 export function canonical(value: unknown): string {
   const kind = kindOf(value);
   if (kind === ARRAY) return `[${(value as unknown[]).map(canonical)}]`;
-  // `toFixed` gives a double's exact digits, as a bigint has them, where `String` would round 2 ** 63.
-  // biome-ignore lint/suspicious/noDoubleEquals: it compares a bigint with a double exactly
-  if (kind === INTEGER && value == Number(value)) return Number(value).toFixed();
+  if (kind === INTEGER && !Number.isSafeInteger(value)) {
+    // `toFixed` gives a double's exact digits, as a bigint has them, where `String` would round 2 ** 63.
+    // biome-ignore lint/suspicious/noDoubleEquals: it compares a bigint with a double exactly
+    return value == Number(value) ? Number(value).toFixed() : `${value}`;
+  }
   if (kind !== OBJECT) return kind === STRING ? JSON.stringify(value) : String(value);
   const members = entriesOf(value as JsonObject).sort(([a], [b]) => (a < b ? -1 : 1));
   return `{${members.map(([key, member]) => `${JSON.stringify(key)}:${canonical(member)}`)}}`;

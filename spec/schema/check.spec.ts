@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import fc from 'fast-check';
 import { checkSchema, compileSchema, SchemaError } from '../../lib/schema/index.ts';
+import { draft07, draft2020 } from '../../lib/schema/keywords.ts';
 
 const DRAFT_07 = 'http://json-schema.org/draft-07/schema#';
 
@@ -32,6 +34,7 @@ test('a malformed keyword is refused with its place, what was expected and what 
   refused({ minLength: -1 }, '#/minLength:', /0 or more/);
   refused({ multipleOf: 0 }, '#/multipleOf:', /above 0/);
   refused({ anyOf: [] }, '#/anyOf:', /one or more/);
+  refused({ $schema: [Object.create(null)] }, '#/$schema:', /expected a string/);
   refused({ enum: 'a' }, '#/enum:', /an array/);
   refused({ items: [{}] }, '#/items:', /prefixItems/);
   refused({ pattern: '(' }, '#/pattern:', /regular expression, got "\("/);
@@ -106,4 +109,29 @@ test('references may chain through thousands of definitions', () => {
   const $defs = { ...Array.from({ length: 5000 }, (_, index) => definition(index)) };
   const validator = compileSchema({ $defs, $ref: '#/$defs/0' });
   assert.deepEqual([{ next: { next: {} } }, { next: { next: 1 } }].map(validator.test), [true, false]);
+});
+
+test('any junk is either refused with a SchemaError or validates without throwing', () => {
+  const keyword = fc.constantFrom(...draft2020.keys(), ...draft07.keys(), 'a', '__proto__');
+  const word = fc.constantFrom('', '#', '#a', 'a', '#/a', '#/$defs/a', '#/allOf/0', 'a#/not', 'string', DRAFT_07);
+  const scalar = fc.oneof(word, fc.constantFrom(true, false, null, undefined, 0, 1, 0.5, 2n));
+  const junk = (depth) => {
+    if (depth === 0) return scalar;
+    const part = junk(depth - 1);
+    return fc.oneof(scalar, fc.array(part, { maxLength: 2 }), fc.dictionary(keyword, part, { maxKeys: 3 }));
+  };
+  const dialect = fc.constantFrom('2020-12', 'draft-07');
+  fc.assert(
+    fc.property(fc.dictionary(keyword, junk(3), { maxKeys: 3 }), dialect, junk(2), (schema, dialect, value) => {
+      try {
+        checkSchema(schema, { dialect });
+      } catch (error) {
+        return error instanceof SchemaError;
+      }
+      const validator = compileSchema(schema, { dialect });
+      validator.revive(value, JSON.parse);
+      return validator.test(value) === (validator.explain(value).length === 0);
+    }),
+    { seed: 1, numRuns: Number(process.env.PLAINWIRE_FUZZ_RUNS ?? 3000) },
+  );
 });

@@ -80,3 +80,8 @@ test('nothing is remembered from one call to the next', () => {
   innermost.push(1);
   assert.equal(fits(value), false);
 });
+
+test('one call of revive stops after 30,000 strings', () => {
+  const revived = compileSchema({ items: { type: 'number' } }).revive(Array(40_000).fill('1'), JSON.parse);
+  assert.equal(revived.indexOf('1'), 30_000);
+});

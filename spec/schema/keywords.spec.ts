@@ -45,6 +45,7 @@ test('enum and const compare by value', () => {
 test('large integers are compared exactly', () => {
   holds({ maximum: 2 ** 53 }, [2n ** 53n], [2n ** 53n + 1n]);
   holds({ exclusiveMinimum: 2n ** 63n, exclusiveMaximum: 2n ** 63n + 2n }, [2n ** 63n + 1n], [2 ** 63, 2n ** 63n + 2n]);
+  holds({ minLength: 2n, maxLength: 2n ** 63n }, ['ab'], ['a']);
   holds({ const: 2 ** 63 }, [2n ** 63n], [9223372036854776000n]);
   holds({ const: 2n ** 80n }, [2 ** 80], [2n ** 80n + 1n]);
   holds({ multipleOf: 2 }, [2n ** 53n + 2n, 10n ** 400n], [2n ** 53n + 1n, 10n ** 400n + 1n]);

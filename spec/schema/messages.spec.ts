@@ -73,6 +73,11 @@ test('a union is explained by the alternative that was meant', () => {
   };
   says(shape, { kind: 'box', r: 1, w: 1 }, 'h: required but missing; expected a number');
   says(shape, { kind: 'oval', r: 1 }, 'kind: expected "circle" or "box", got "oval"');
+  says(shape, { r: 1 }, 'kind: required but missing; expected "circle" or "box"');
+  const pen = {
+    oneOf: [object({ kind: { const: 'none' } }), object({ kind: { const: 'ink' }, tip: { enum: [1, 2] } })],
+  };
+  says(pen, { kind: 'ink', tip: 3 }, 'tip: expected one of 1, 2, got 3');
 });
 
 test('alternatives that are equally near are all shown', () => {

@@ -1,0 +1,129 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { folderWith, HOSTS, ROOT, seen, workspace } from './support/hosts.ts';
+import {
+  answeredIds,
+  assertPasses,
+  EXECUTOR,
+  haibunRun,
+  httpAgent,
+  remote,
+  requests,
+  serveCommand,
+  start,
+  stdioAgent,
+  TOKEN,
+} from './support/running.ts';
+
+const example = (name) => readFileSync(join(ROOT, 'docs/examples', name), 'utf8');
+const [cli, library, newest] = HOSTS;
+
+describe('plainwire serve --haibun', { timeout: 120_000 }, () => {
+  for (const host of HOSTS) {
+    test(`keeps stdout clean from the first byte, and ends the feature, on Haibun ${host.version}`, async (t) => {
+      const files = {
+        'noisy.js': 'console.log("loading"); export default class Noisy { steps = {}; async setWorld() {} }',
+      };
+      const running = start(t, serveCommand('tests'), workspace(host, { steppers: ['./noisy'], files }));
+      running.child.stdin.end(requests({ name: 'Probe-print' }));
+      await assertPasses(running);
+      const { stdout, stderr } = await running.ended;
+      assert.deepEqual(answeredIds(stdout), [0, 1]);
+      assert.match(stderr, /loading[\s\S]*printed by a step/);
+      assert.ok(existsSync(join(running.cwd, 'closed')));
+    });
+  }
+
+  test('serves agents over HTTP, in a workspace that lists no stepper of ours', async (t) => {
+    const config = `\uFEFF${JSON.stringify({ steppers: ['variables-stepper', '../probe'] })}\r\n`;
+    const folder = workspace(newest, { files: { 'tests/config.json': config } });
+    const env = { PLAINWIRE_TOKEN: TOKEN, HAIBUN_O_MCPSERVERSTEPPER_EXCLUDE: 'Probe-echo' };
+    const running = start(
+      t,
+      [...serveCommand(join(folder, 'tests/config.json')), '--http', '--port', '0'],
+      tmpdir(),
+      env,
+    );
+    const url = await running.url();
+    const [first, second] = await Promise.all([httpAgent(t, url), httpAgent(t, url)]);
+    await first.ok('VariablesStepper-set', { what: 'shared', value: 'yes' });
+    assert.equal(seen(await second.ok('Probe-read', { name: 'shared' })), 'yes');
+    assert.ok(!(await first.names()).includes('Probe-echo'));
+  });
+
+  test("the examples: a feature serves its tools, and the command joins an executor's world", async (t) => {
+    const files = { 'tests/config.json': example('haibun-config.json') };
+    const serving = workspace(cli, { feature: example('haibun-serve.feature'), files });
+    await (await stdioAgent(t, haibunRun(cli), serving)).ok('Vars-set', { what: 'greeting', value: 'hello' });
+
+    const folder = workspace(cli, { feature: example('haibun-executor.feature'), files });
+    const executor = start(t, haibunRun(cli), folder, EXECUTOR);
+    const { ok } = await stdioAgent(t, serveCommand('tests'), folder, remote((await executor.url()).port));
+    await ok('Vars-is', { what: 'stage', value: 'ready' });
+    await ok('Vars-set', { what: 'finished-mcp-cli', value: 'true' });
+    await assertPasses(executor);
+  });
+
+  const config = { steppers: ['haibun'] };
+  const future = { 'config.json': config, 'node_modules/@haibun/core/package.json': { version: '4.0.0' } };
+  const refusals = [
+    [/There is no config\.json in/, () => folderWith({})],
+    [/config\.json cannot be read as JSON/, () => folderWith({ 'config.json': '{"steppers": [],}' })],
+    [/must list its steppers/, () => folderWith({ 'config.json': {} })],
+    [/Haibun is not installed in .* Run: npm install @haibun\/core/, () => folderWith({ 'config.json': config })],
+    [/Haibun 4\.0\.0 .* is not supported\. Install one of these versions: 1\.40/, () => folderWith(future)],
+    [/A stepper in config\.json failed to load: .*absent/, () => tests(library, { steppers: ['./absent'] })],
+    [
+      /HAIBUN_O_ABSENT_KEY: config\.json lists no stepper/,
+      () => tests(library),
+      { ...remote(1), HAIBUN_O_ABSENT_KEY: 'x' },
+    ],
+    ...HOSTS.map((host) => [/serve: .*REMOTE_PORT needs a token/, () => tests(host), remote(1, '')]),
+    [/only with a token\. Set PLAINWIRE_TOKEN/, () => tests(library), {}, ['--http', '--port', '0']],
+  ];
+  const tests = (host, setUp = {}) => join(workspace(host, setUp), 'tests');
+  for (const [message, folder, env = {}, flags = []] of refusals) {
+    test(`says: ${message.source.replaceAll('\\', '')}`, async (t) => {
+      const { code, stdout, stderr } = await start(t, [...serveCommand(folder()), ...flags], tmpdir(), env).ended;
+      assert.deepEqual([code, stdout], [2, '']);
+      assert.match(stderr, message);
+      assert.ok(!stderr.includes(TOKEN));
+    });
+  }
+});
+
+test("an agent drives WebPlaywright's browser to a page", { timeout: 120_000 }, async (t) => {
+  const page = createServer((_, response) => {
+    response
+      .setHeader('content-type', 'text/html')
+      .end('<body><script>document.write("written by " + "a script")</script>');
+  });
+  await once(page.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => page.close().closeAllConnections());
+
+  const steppers = [
+    'storage-mem/build/storage-mem',
+    'domain-storage/build/domain-storage',
+    'domain-webpage/build/domain-webpage',
+    'web-playwright/build/web-playwright',
+  ];
+  const feature = `Given I serve mcp tools from steppers\n${cli.wait}`;
+  const folder = workspace(cli, {
+    feature,
+    steppers: [...steppers.map((path) => `~@haibun/${path}`), './system-chromium'],
+  });
+  const { ok } = await stdioAgent(t, haibunRun(cli), folder, {
+    HAIBUN_O_WEBPLAYWRIGHT_STORAGE: 'StorageMem',
+    HAIBUN_O_WEBPLAYWRIGHT_HEADLESS: 'true',
+    HAIBUN_O_WEBPLAYWRIGHT_ARGS:
+      '--disable-quic;--no-first-run;--disable-background-networking;--disable-component-update;--disable-sync',
+    ...EXECUTOR,
+  });
+  await ok('WebPlaywright-gotoPage', { name: `http://127.0.0.1:${page.address().port}/` });
+  await ok('WebPlaywright-seeText', { text: 'written by a script' });
+});

@@ -1,0 +1,99 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { announcedUrl } from '../../support/listening.ts';
+import { ROOT } from './hosts.ts';
+
+export const TOKEN = 'your-secret-token';
+export const EXECUTOR = {
+  HAIBUN_O_HTTPEXECUTORSTEPPER_LISTEN_PORT: '0',
+  HAIBUN_O_HTTPEXECUTORSTEPPER_ACCESS_TOKEN: TOKEN,
+};
+export const remote = (port, token = TOKEN) => ({
+  HAIBUN_O_MCPSERVERSTEPPER_REMOTE_PORT: String(port),
+  HAIBUN_O_MCPSERVERSTEPPER_ACCESS_TOKEN: token,
+});
+
+/** Node's arguments for the host's own way to run the features in tests/, and for our command. */
+export const haibunRun = (host) => [host.program, 'tests'];
+export const serveCommand = (folder) => [join(ROOT, 'dist/plainwire.js'), 'serve', '--haibun', folder];
+
+/** Starts Node. `ended` gives its exit code and all that it printed. */
+export function start(t, args, cwd, env = {}) {
+  const child = spawn(process.execPath, args, { cwd, env: { PATH: process.env.PATH, ...env } });
+  t.after(() => child.kill('SIGKILL'));
+  const printed = { stdout: '', stderr: '' };
+  for (const stream of ['stdout', 'stderr']) child[stream].on('data', (chunk) => (printed[stream] += chunk));
+  const ended = once(child, 'close').then(([code]) => ({ code, ...printed, output: printed.stdout + printed.stderr }));
+  return { child, cwd, ended, url: () => announcedUrl(child) };
+}
+
+export async function assertPasses({ ended }) {
+  const { code, output } = await ended;
+  assert.equal(code, 0, output.slice(-3000));
+  return output;
+}
+
+async function agentOn(t, transport) {
+  const client = new Client({ name: 'agent', version: '1.0.0' });
+  t.after(() => client.close());
+  await client.connect(transport);
+  /** The tool's JSON, with `isError`. */
+  async function call(name, args = {}, options = {}) {
+    const { content, isError = false } = await client.callTool({ name, arguments: args }, options);
+    return { ...(content[0].text.startsWith('{') ? JSON.parse(content[0].text) : { text: content[0].text }), isError };
+  }
+  async function ok(name, args = {}) {
+    const reply = await call(name, args);
+    assert.deepEqual([reply.success, reply.isError], [true, false], JSON.stringify(reply));
+    return reply;
+  }
+  return { client, call, ok, names: async () => (await client.listTools()).tools.map(({ name }) => name) };
+}
+
+/** The official client, on a server that it starts. */
+export async function stdioAgent(t, args, cwd, env = {}) {
+  const transport = new StdioClientTransport({ command: process.execPath, args, cwd, env, stderr: 'pipe' });
+  let log = '';
+  transport.stderr.on('data', (chunk) => (log += chunk));
+  const agent = await agentOn(t, transport).catch((error) => assert.fail(`${error}\n${log}`));
+  return { ...agent, log: () => log };
+}
+
+export function httpAgent(t, url, token = TOKEN) {
+  const requestInit = { headers: { authorization: `Bearer ${token}` } };
+  return agentOn(t, new StreamableHTTPClientTransport(url, { requestInit }));
+}
+
+export async function execute(url, statement) {
+  const body = JSON.stringify({ statement, source: 'test' });
+  const response = await fetch(url, { method: 'POST', headers: { authorization: `Bearer ${TOKEN}` }, body });
+  return { status: response.status, ...(await response.json()) };
+}
+
+export async function until(condition) {
+  const deadline = Date.now() + 60_000;
+  while (!(await condition())) {
+    assert.ok(Date.now() < deadline, `Waited in vain for ${condition}`);
+    await sleep(10);
+  }
+}
+
+/** The lines of a handshake and a call. */
+export function requests(call) {
+  const handshake = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'agent', version: '1' } };
+  return Object.entries({ initialize: handshake, 'tools/call': call })
+    .map(([method, params], id) => `${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`)
+    .join('');
+}
+
+/** Throws where a line is not JSON. */
+export const answeredIds = (stdout) =>
+  stdout
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line).id);

@@ -1,0 +1,166 @@
+import assert from 'node:assert/strict';
+import { existsSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { AWKWARD_VALUES, HOSTS, seen, workspace } from './support/hosts.ts';
+import { serveCommand, stdioAgent, until } from './support/running.ts';
+
+const SERVER = 'HAIBUN_O_MCPSERVERSTEPPER';
+
+for (const host of HOSTS) {
+  const { Variables, version } = host;
+
+  describe(`steps as tools on Haibun ${version}`, { timeout: 120_000 }, () => {
+    test('with no configuration', async (t) => {
+      const steppers = version === '3.10.0' ? ['logic-stepper', 'debugger-stepper'] : [];
+      const folder = workspace(host, { steppers });
+      const env = { HAIBUN_ENV: 'DB_PASSWORD=hunter22, COLOUR=red' };
+      const { client, call, ok, names } = await stdioAgent(t, serveCommand(join(folder, 'tests')), tmpdir(), env);
+
+      await t.test('a tool has a description and a schema from its placeholders', async () => {
+        const set = (await client.listTools()).tools.find(({ name }) => name === `${Variables}-set`);
+        assert.equal(set.title, 'set( empty)? {what: string} to {value: string}');
+        assert.match(set.description, /"set \{what\} to \{value\}"/);
+        assert.deepEqual(set.inputSchema.required, ['what', 'value']);
+      });
+
+      await t.test('steps that leak, nest, block or control us are hidden', async () => {
+        const all = await names();
+        const risky = /Env$|until|afterEvery|-(not|if)$|Logic|Debugger|marked|MCP|HttpExecutor|Plainwire/;
+        assert.deepEqual(
+          all.filter((name) => risky.test(name)),
+          [],
+        );
+        assert.ok(all.includes('Haibun-comment') && all.includes('Probe-echo'));
+        await assert.rejects(call(`${Variables}-showEnv`), { code: -32602 });
+      });
+
+      await t.test('any text arrives as it was sent', async () => {
+        await ok('VariablesStepper-set', { what: 'other', value: 'looked up' });
+        for (const value of AWKWARD_VALUES) {
+          await ok('VariablesStepper-set', { what: 'text', value });
+          assert.equal(seen(await ok('Probe-read', { name: 'text' })), value);
+          assert.deepEqual(seen(await ok('Probe-echo', { text: value })), { text: value });
+          await ok('VariablesStepper-is', { what: 'text', value });
+        }
+      });
+
+      await t.test('a wording chooses the form of a step', async () => {
+        const wording = 'set empty {what} to {value}';
+        for (const value of ['first', 'second']) await ok(`${Variables}-set`, { what: 'once', value, wording });
+        assert.equal(seen(await ok('Probe-read', { name: 'once' })), 'first');
+      });
+
+      await t.test('named groups are arguments, held to their patterns', async () => {
+        assert.deepEqual(seen(await ok('Probe-code', { area: '555' })), { area: '555' });
+        assert.deepEqual(seen(await ok('Probe-code', { area: '555', extension: '7' })), {
+          area: '555',
+          extension: '7',
+        });
+        assert.match((await call('Probe-code', { area: 'x' })).text, /area/);
+      });
+
+      await t.test('the reply has the step result, and only the input that was sent', async () => {
+        const { result, ...reply } = await ok('Probe-quiet');
+        assert.deepEqual(reply, { stepName: 'quiet', stepperName: 'Probe', input: {}, success: true, isError: false });
+        assert.deepEqual([result.ok, result.in, result.path], [true, 'do nothing at all', '/mcp/Probe-quiet']);
+        assert.equal(result.output, undefined);
+      });
+
+      await t.test('display gives the value of a variable', async () => {
+        await ok('VariablesStepper-set', { what: 'shown', value: 'in plain sight' });
+        const { result } = await ok('VariablesStepper-display', { what: 'shown' });
+        assert.match(result.output.join(), /in plain sight/);
+      });
+
+      await t.test('a step that fails or throws is a tool error, with no stack', async () => {
+        const failed = await call('VariablesStepper-is', { what: 'shown', value: 'hidden' });
+        assert.deepEqual([failed.isError, failed.success, failed.result.ok], [true, false, false]);
+        const thrown = await call('Probe-explode');
+        assert.equal(thrown.isError, true);
+        assert.match(JSON.stringify(thrown), /it exploded/);
+        assert.doesNotMatch(JSON.stringify(thrown), /probe\.js/);
+      });
+
+      await t.test('a failure does not give away a secret of the environment', async () => {
+        assert.doesNotMatch(
+          JSON.stringify(await call('VariablesStepper-is', { what: 'DB_PASSWORD', value: '?' })),
+          /hunter22/,
+        );
+        assert.deepEqual(seen(await ok('Probe-echo', { text: 'COLOUR' })), { text: 'COLOUR' });
+        if (version !== '1.40.6') await ok('VariablesStepper-is', { what: 'COLOUR', value: 'red' });
+      });
+
+      await t.test('calls run one at a time, in order', async () => {
+        const counts = await Promise.all(Array.from({ length: 20 }, () => ok('Probe-count')));
+        assert.deepEqual(
+          counts.map(seen),
+          Array.from({ length: 20 }, (_, index) => index + 1),
+        );
+      });
+
+      await t.test('calls leave no results behind in the world', async () => {
+        assert.equal(seen(await ok('Probe-kept')), 0);
+      });
+
+      if (version !== '1.40.6') {
+        await t.test("calls pass through Haibun's hooks", async () => {
+          await ok('Probe-quiet');
+          assert.deepEqual(seen(await ok('Probe-hooks')).slice(-3), ['before quiet', 'after quiet', 'before hooks']);
+        });
+
+        await t.test('the number domain takes a number', async () => {
+          await ok('VariablesStepper-setRandom', { what: 'random', length: 12 });
+          assert.equal(seen(await ok('Probe-read', { name: 'random' })).length, 12);
+        });
+      }
+
+      await t.test('a call that is cancelled while it waits never runs', async () => {
+        const blocked = ok('Probe-block', { file: 'go' });
+        const cancel = new AbortController();
+        const waiting = call('Probe-count', {}, { signal: cancel.signal });
+        await client.listTools();
+        cancel.abort();
+        await assert.rejects(waiting);
+        await client.listTools();
+        writeFileSync(join(folder, 'go'), '');
+        await blocked;
+        assert.equal(seen(await ok('Probe-count')), 21);
+      });
+    });
+
+    test('with patterns and a time limit', async (t) => {
+      const folder = workspace(host);
+      const { call, ok, names } = await stdioAgent(t, serveCommand('tests'), folder, {
+        [`${SERVER}_INCLUDE`]: 'Probe-*, Probe-marked, VariablesStepper-set, *Env',
+        [`${SERVER}_EXCLUDE`]: 'Probe-twin*,Probe-e*,Probe-co*,Probe-read,Probe-hooks,Probe-kept,Probe-print',
+        [`${SERVER}_TIMEOUT_MS`]: '500',
+      });
+      assert.deepEqual(await names(), [`${Variables}-set`, 'Probe-quiet', 'Probe-marked', 'Probe-block']);
+
+      const [late, waiting] = await Promise.all([
+        call('Probe-block', { file: 'go' }),
+        call('Probe-block', { file: 'no' }),
+      ]);
+      assert.match(late.error, /Probe-block timed out after 500 ms/);
+      assert.match(waiting.error, /busy/);
+      assert.match((await call('Probe-quiet')).error, /busy/);
+      writeFileSync(join(folder, 'go'), '');
+      await until(async () => (await call('Probe-quiet')).success);
+      await ok('Probe-marked');
+      assert.equal(existsSync(join(folder, 'no.started')), false);
+    });
+  });
+}
+
+test('a waypoint of a background is a tool, and a step with no named group takes its sentence', async (t) => {
+  const background = 'Activity: Greeting\nset greeted to who\nwaypoint Greeted {who} with variable greeted is who\n';
+  const files = { 'tests/backgrounds/greet.feature': background };
+  const folder = workspace(HOSTS[2], { steppers: ['activities-stepper'], files });
+  const { call, ok } = await stdioAgent(t, serveCommand('tests'), folder);
+  await ok('ActivitiesStepper-Greeted_who_', { who: 'Ada' });
+  assert.equal(seen(await ok('Probe-read', { name: 'greeted' })), 'Ada');
+  await ok('VariablesStepper-isIn', { statement: '"Ada" is in string' });
+  assert.match((await call('VariablesStepper-isIn', { statement: 'show env' })).error, /must match/);
+});

@@ -1,0 +1,84 @@
+// A stepper's options: its HAIBUN_O_ variables, or else a block with its name in config.json.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../../jsonrpc/errors.ts';
+import { isObject, type JsonObject } from '../../jsonrpc/json.ts';
+import { sharedToken } from '../../transport/http/authenticator.ts';
+
+const DEFAULT_TIMEOUT_MS = 60_000;
+
+/** Options as Haibun wants them declared. They are checked later: Haibun prints every token along with an error. */
+export function declareOptions(descriptions: Record<string, string>): JsonObject {
+  const parse = (result: string) => ({ result });
+  return Object.fromEntries(Object.entries(descriptions).map(([key, desc]) => [key, { desc, parse }]));
+}
+
+export function readConfig(file: string): JsonObject {
+  try {
+    const config = JSON.parse(new TextDecoder().decode(readFileSync(file)));
+    if (isObject(config)) return config;
+    throw new Error('it must hold an object');
+  } catch (error) {
+    throw new Error(`${file} cannot be read as JSON in UTF-8: ${messageOf(error)}`);
+  }
+}
+
+/** The config.json that Haibun's command line chooses. Its world keeps no trace of it. */
+export function findConfig(bases: string[], argv: string[]): JsonObject {
+  const flag = argv.findIndex((word) => word === '--config' || word === '-c');
+  const named = flag === -1 ? [] : argv.slice(flag + 1, flag + 2).map((path) => path.replace(/config\.json$/, ''));
+  const file = [...named, ...bases, '.'].map((folder) => join(folder, 'config.json')).find(existsSync);
+  return file ? readConfig(file) : {};
+}
+
+export class Options {
+  readonly timeoutMs: number;
+  readonly #prefix: string;
+  readonly #variables: Record<string, string | undefined>;
+  readonly #block: JsonObject;
+
+  constructor(stepper: string, variables: Record<string, string | undefined>, config: JsonObject) {
+    const block = config[stepper] ?? (config.options as JsonObject | undefined)?.[stepper];
+    this.#prefix = `HAIBUN_O_${stepper.toUpperCase()}_`;
+    this.#variables = variables;
+    this.#block = isObject(block) ? block : {};
+    this.timeoutMs = this.#integer('TIMEOUT_MS', 1, 2 ** 31 - 1) ?? DEFAULT_TIMEOUT_MS;
+  }
+
+  /** The name of an option's variable. */
+  name(key: string): string {
+    return this.#prefix + key;
+  }
+
+  text(key: string): string | undefined {
+    const value = this.#variables[this.name(key)]?.trim() || (this.#block[key] ?? '');
+    return (isObject(value) ? JSON.stringify(value) : String(value).trim()) || undefined;
+  }
+
+  list(key: string): string[] {
+    return this.text(key)?.match(/[^\s,]+/g) ?? [];
+  }
+
+  port(key: string): number | undefined {
+    return this.#integer(key, 0, 65_535);
+  }
+
+  /** A token that `needer` cannot do without. */
+  token(key: string, needer: string): string {
+    const token = this.text(key);
+    if (!token) throw new Error(`${needer} needs a token. Set ${this.name(key)}`);
+    try {
+      sharedToken(token);
+    } catch (error) {
+      throw new Error(`${this.name(key)}: ${messageOf(error)}`);
+    }
+    return token;
+  }
+
+  #integer(key: string, min: number, max: number): number | undefined {
+    const text = this.text(key);
+    if (text === undefined) return undefined;
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new Error(`${this.name(key)} takes a whole number from ${min} to ${max}, not ${JSON.stringify(text)}`);
+  }
+}

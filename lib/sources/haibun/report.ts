@@ -1,0 +1,48 @@
+// Makes what a step returns fit to leave the process.
+
+const MAX_DEPTH = 32;
+const MAX_VALUES = 100_000;
+/** Masking a shorter text would garble a result, and show where that text occurs. */
+const MIN_SECRET_LENGTH = 4;
+const SECRET_NAME = /password|secret|token|credential|(\b|_|api)key\b/i;
+const STACK_FRAMES = /\n {4}at .*:\d+:\d+\)?(\n {4}at .*)*/g;
+
+/** The values, among some environment variables, whose names say that they are secret. */
+export function secretsAmong(variables: object = {}): string[] {
+  return Object.entries(variables).flatMap(([name, value]) =>
+    SECRET_NAME.test(name) ? [value].flat().map(String) : [],
+  );
+}
+
+/** A copy that JSON can hold, with no secret and no stack trace. A step may return anything, even a browser's page. */
+export function report(result: unknown, secrets: string[]): unknown {
+  const masked = secrets
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
+    .flatMap((secret) => [JSON.stringify(secret).slice(1, -1), secret])
+    .sort((a, b) => b.length - a.length);
+  const ancestors = new Set<unknown>();
+  let values = 0;
+
+  function copy(given: unknown): unknown {
+    const value = given instanceof Error ? given.message : given instanceof Date ? given.toJSON() : given;
+    values++;
+    if (typeof value === 'string') {
+      return masked.reduce((text, secret) => text.replaceAll(secret, '[secret]'), value.replace(STACK_FRAMES, ''));
+    }
+    if (typeof value === 'bigint') return String(value);
+    if (typeof value !== 'object' || value === null) return value;
+    if (ArrayBuffer.isView(value)) return `[${value.byteLength} bytes]`;
+    if (ancestors.has(value)) return '[circular]';
+    if (ancestors.size >= MAX_DEPTH || (values > MAX_VALUES && ancestors.size > 1)) return '[too large]';
+    ancestors.add(value);
+    const entries = value instanceof Map ? [...value] : Object.entries(value);
+    const copied =
+      Array.isArray(value) || value instanceof Set
+        ? [...value].map(copy)
+        : Object.fromEntries(entries.map(([key, member]) => [String(key), copy(member)]));
+    ancestors.delete(value);
+    return copied;
+  }
+
+  return copy(result);
+}

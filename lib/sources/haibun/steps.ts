@@ -1,0 +1,118 @@
+// Each step of the loaded steppers, described as a tool.
+import type { JsonObject } from '../../jsonrpc/json.ts';
+import { ANY_TEXT, type Parameter, readPattern } from './pattern.ts';
+import type { Action, StepDefinition, Stepper } from './types.ts';
+
+export interface Step extends Action {
+  /** The name of its tool. */
+  name: string;
+  /** Its pattern, as its author wrote it. */
+  title: string;
+  description: string;
+  parameters: Parameter[];
+  /** The sentences that it can be run as. Empty where the caller writes the sentence. */
+  wordings: string[];
+  inputSchema: JsonObject;
+}
+
+/** Haibun matches a sentence with patterns that backtrack, so its length has a low limit. Values have none. */
+export const MAX_STATEMENT_LENGTH = 4096;
+/** The longest name that the common model APIs accept. */
+const MAX_NAME_LENGTH = 64;
+
+export function stepperName(stepper: object): string {
+  return stepper.constructor.name.replace(/2$/, '');
+}
+
+export function describeSteps(steppers: readonly Stepper[]): Step[] {
+  const names = new Set<string>();
+  // Haibun finds a stepper by its name, so a second one of that name can never run.
+  const reachable = steppers.filter(
+    (stepper) => steppers.find((other) => stepperName(other) === stepperName(stepper)) === stepper,
+  );
+  return reachable.flatMap((stepper) =>
+    Object.entries(stepper.steps ?? {}).map(([actionName, step]) => {
+      const action = { stepperName: stepperName(stepper), actionName, step };
+      return { ...action, name: uniqueName(`${action.stepperName}-${actionName}`, names), ...describe(action) };
+    }),
+  );
+}
+
+/**
+ * What a step is run with. The sentence holds `{name}` in place of each value, because steps search their
+ * sentence for words such as "set empty", which a value must not be able to supply.
+ */
+export function bind(step: Step, args: JsonObject): { sentence: string; values: Record<string, string | number> } {
+  const given = step.parameters.filter(({ name }) => Object.hasOwn(args, name));
+  const values = Object.fromEntries(given.map(({ name }) => [name, args[name] as string | number]));
+  if (step.wordings.length > 0) {
+    return { sentence: ((step.wordings.length > 1 && args.wording) || step.wordings[0]) as string, values };
+  }
+  const sentence = args.statement as string;
+  if (sentence.search(step.step.gwta ? new RegExp(`^${step.step.gwta}`, 'i') : (step.step.match as RegExp)) === -1) {
+    throw new Error(`The statement must match ${step.title}`);
+  }
+  return { sentence, values };
+}
+
+function uniqueName(wanted: string, taken: Set<string>): string {
+  const base = wanted.replace(/[^\w-]+/g, '_');
+  let name = base.slice(0, MAX_NAME_LENGTH);
+  for (let count = 2; taken.has(name); count++)
+    name = `${base.slice(0, MAX_NAME_LENGTH - `-${count}`.length)}-${count}`;
+  taken.add(name);
+  return name;
+}
+
+function describe({ stepperName, step }: Action): Omit<Step, keyof Action | 'name'> {
+  const title = step.gwta ?? step.match?.toString() ?? step.exact ?? '';
+  const { parameters, wordings } = phrasing(step);
+  const properties: JsonObject = Object.fromEntries(
+    parameters.map((parameter) => [parameter.name, parameterSchema(parameter, step)]),
+  );
+  const required = parameters.filter((parameter) => parameter.required).map(({ name }) => name);
+  if (wordings.length > 1) {
+    properties.wording = { type: 'string', enum: wordings, description: 'The form of the step. Default: the first.' };
+  } else if (wordings.length === 0) {
+    const description = `A sentence that matches ${title}`;
+    properties.statement = { type: 'string', maxLength: MAX_STATEMENT_LENGTH, description };
+    required.push('statement');
+  }
+  const description = [
+    step.description,
+    `Runs the step "${wordings[0] ?? title}" of Haibun's ${stepperName}.`,
+    parameters.length > 0 && 'Each argument is taken as it is: add no quotes.',
+  ];
+  return {
+    title,
+    description: description.filter(Boolean).join('\n'),
+    parameters,
+    wordings,
+    inputSchema: { type: 'object', properties, required: [...new Set(required)], additionalProperties: false },
+  };
+}
+
+function phrasing({ gwta, match, exact = '' }: StepDefinition): Pick<Step, 'parameters' | 'wordings'> {
+  const source = gwta ?? match?.source;
+  if (source === undefined) return { parameters: [], wordings: [exact] };
+  const { parameters, wordings } = readPattern(source, gwta !== undefined);
+  const complete = wordings.filter((wording) => !wording.includes(ANY_TEXT));
+  const choices = complete.length > 0 || parameters.length === 0 ? complete : wordings.slice(0, 1);
+  return { parameters, wordings: parameters.some(({ name }) => name === 'wording') ? choices.slice(0, 1) : choices };
+}
+
+function parameterSchema({ name, domain, accepts }: Parameter, { match }: StepDefinition): JsonObject {
+  const description = `Stands for {${name}}${domain && domain !== 'string' ? `, in the domain ${domain}` : ''}`;
+  if (domain === 'number') return { type: 'number', description };
+  const pattern = accepts && !/^\.[*+]\??$/.test(accepts) && !match?.ignoreCase && schemaPattern(accepts);
+  return { type: 'string', description, ...(pattern && { pattern }) };
+}
+
+/** A schema's patterns are Unicode expressions, which not every group is when it stands alone. */
+function schemaPattern(source: string): string | undefined {
+  try {
+    return new RegExp(`^(?:${source})$`, 'u').source;
+  } catch {
+    return undefined;
+  }
+}

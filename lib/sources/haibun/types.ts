@@ -1,0 +1,45 @@
+// The parts of Haibun's objects that all the supported versions share. versions.ts knows the rest.
+import type { JsonObject } from '../../jsonrpc/json.ts';
+
+export interface StepDefinition {
+  /** The source of a regular expression, with `{name}` or `{name: domain}` for each argument. */
+  gwta?: string;
+  match?: RegExp;
+  exact?: string;
+  description?: string;
+  expose?: boolean;
+}
+
+export interface Stepper {
+  steps: Record<string, StepDefinition>;
+}
+
+export interface World {
+  /** The same object in each of the copies of the world that a run makes. */
+  runtime: Record<string | symbol, unknown>;
+  options: JsonObject;
+  /** The folders that hold features, and usually config.json. */
+  bases?: string[];
+}
+
+/** A step with the arguments that one use of it has. */
+export interface Action {
+  stepperName: string;
+  actionName: string;
+  step: StepDefinition;
+}
+
+/** A line of a feature that is being run. */
+export interface FeatureStep {
+  in: string;
+  source?: JsonObject;
+  seqPath?: number[];
+}
+
+export type ActionResult = ({ ok: true } | { ok: false; message: string }) & JsonObject;
+
+/** Haibun's result for a step, as plain data, with the lines that the step logged. */
+export interface StepResult extends JsonObject {
+  ok: boolean;
+  output?: string[];
+}

@@ -4,6 +4,7 @@ import { HEADER_MISMATCH } from '../protocol/errors.ts';
 import { type HeaderParameter, headerParameters } from '../protocol/headers.ts';
 import type { Task } from '../protocol/tasks.ts';
 import type { CallToolResult, Tool } from '../protocol/types.ts';
+import type { Validator } from '../schema/index.ts';
 import { ProtocolError } from './errors.ts';
 import { readList } from './lists.ts';
 import type { RequestOptions } from './options.ts';
@@ -14,18 +15,22 @@ interface Known {
   mirrored?: HeaderParameter[];
   /** It runs only as a task of revision 2025-11-25, which the caller has to ask for. */
   legacyTask: boolean;
+  outputSchema?: JsonObject;
+  /** Compiled on first use. It resolves to nothing where the schema cannot be used. */
+  output?: Promise<Validator | undefined>;
 }
 
 export type Started = { task: Task; result?: undefined } | { task?: undefined; result: CallToolResult };
 
 export class Tools {
   readonly #session: Session;
-  readonly #http: boolean;
+  /** Whether arguments are repeated in headers. */
+  readonly #mirrors: boolean;
   #known = new Map<string, Known>();
 
   constructor(session: Session, http: boolean) {
     this.#session = session;
-    this.#http = http;
+    this.#mirrors = http && session.modern;
   }
 
   async list(options: RequestOptions): Promise<Tool[]> {
@@ -39,8 +44,8 @@ export class Tools {
           `The "outputSchema" of ${JSON.stringify(name)} lacks "type": "object", which other clients insist on`,
         );
       }
-      const mirrored = modern && this.#http ? headerParameters(inputSchema) : undefined;
-      known.set(name, { mirrored, legacyTask: !modern && execution?.taskSupport === 'required' });
+      const mirrored = this.#mirrors ? headerParameters(inputSchema) : undefined;
+      known.set(name, { mirrored, outputSchema, legacyTask: !modern && execution?.taskSupport === 'required' });
     });
     this.#known = known;
     return tools;
@@ -53,13 +58,26 @@ export class Tools {
       result = await this.#send(name, args, options, known);
     } catch (error) {
       // The server turned the call away unread: its schema asks for headers that we had not heard of.
-      if (!(error instanceof RemoteError && error.code === HEADER_MISMATCH)) throw error;
+      if (!(this.#mirrors && error instanceof RemoteError && error.code === HEADER_MISMATCH)) throw error;
       await this.list({ signal: options.signal, timeout: options.timeout });
       result = await this.#send(name, args, options, this.#known.get(name));
     }
     if (result.resultType === 'task') return { task: result as unknown as Task };
     if (known?.legacyTask && isObject(result.task)) return { task: result.task as unknown as Task };
+    if (known?.outputSchema && !result.isError) await this.#checkOutput(name, known, result);
     return { result: toolResult(result) };
+  }
+
+  /** The call has run, so a result that misses its schema is reported and not withheld. */
+  async #checkOutput(name: string, known: Known, { structuredContent }: JsonObject): Promise<void> {
+    known.output ??= import('../schema/index.ts')
+      .then(({ compileSchema }) => compileSchema(known.outputSchema as JsonObject))
+      .catch(() => undefined);
+    const validator = await known.output;
+    if (structuredContent !== undefined && (validator?.test(structuredContent) ?? true)) return;
+    const [fault] = structuredContent === undefined ? [] : (validator?.explain(structuredContent) ?? []);
+    const detail = fault ? `${fault.path && `${fault.path}: `}${fault.message}` : 'it has no structured content';
+    this.#session.link.warn(`The result of ${JSON.stringify(name)} misses its "outputSchema": ${detail}`);
   }
 
   #send(name: string, args: JsonObject, options: RequestOptions, known: Known | undefined): Promise<JsonObject> {

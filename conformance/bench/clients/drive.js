@@ -19,6 +19,30 @@ async function officialClient(client, { StdioClientTransport, StreamableHTTPClie
 }
 
 const LIBRARIES = {
+  /** Only stringifies, writes, splits and parses. */
+  async floor() {
+    const { spawn } = await import('node:child_process');
+    const { stdin, stdout } = spawn(command, args);
+    const waiting = new Map();
+    let lastId = 0;
+    let unread = '';
+    stdout.setEncoding('utf8').on('data', (chunk) => {
+      const lines = chunk.split('\n');
+      lines[0] = unread + lines[0];
+      unread = lines.pop();
+      for (const { id, result } of lines.map((line) => JSON.parse(line))) {
+        waiting.get(id)(result);
+        waiting.delete(id);
+      }
+    });
+    const callTool = (name, args) =>
+      new Promise((resolve) => {
+        waiting.set(++lastId, resolve);
+        const params = { name, arguments: args };
+        stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: lastId, method: 'tools/call', params })}\n`);
+      });
+    return { callTool, close: () => stdin.end() };
+  },
   async plainwire() {
     const { connect } = await import('plainwire/client');
     return connect({ ...(url ? { url } : { command, args }), protocolVersion: modern ? '2026-07-28' : '2025-11-25' });

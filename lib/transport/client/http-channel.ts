@@ -2,13 +2,21 @@ import { ConnectionError, excerpt, SessionExpired } from '../../client/errors.ts
 import { isModernError } from '../../client/handshake.ts';
 import type { ChannelListener, Outgoing } from '../../client/transport.ts';
 import { unlessAborted } from '../../client/waiting.ts';
-import { METHOD_NOT_FOUND, messageOf, RemoteError } from '../../jsonrpc/errors.ts';
+import { INVALID_REQUEST, messageOf, RemoteError } from '../../jsonrpc/errors.ts';
 import { isObject, type JsonObject, parseExact } from '../../jsonrpc/json.ts';
 import type { SseFramer } from '../../jsonrpc/sse.ts';
 import { type HttpEndpoint, type HttpRequest, type HttpResponse, mediaType, readText } from './http-endpoint.ts';
 
 export const EVENT_STREAM = 'text/event-stream';
 const MAX_ERROR_BYTES = 1024 * 1024;
+/** The codes with which SDKs turn a message away before any handler sees it. */
+const TRANSPORT_CODES: unknown[] = [INVALID_REQUEST, -32000, -32001];
+const HINTS: Record<number, string | undefined> = {
+  302: 'That is a redirect, perhaps to a login page: check the URL and the credentials',
+  401: 'Check the credentials',
+  403: 'Check the credentials and what they allow',
+  404: 'Check the path, which is often /mcp',
+};
 
 /** Whatever HTTP requests are made for one purpose, which can be dropped together. */
 export interface Exchange {
@@ -67,17 +75,15 @@ export abstract class HttpChannel {
     const answersUs = message?.id !== undefined && body.id === message.id;
     const denied = status === 401 || status === 403;
     // The specification says 404 for an unknown session. Many servers say 400, and name the session as the reason.
-    const expired =
-      status === 404
-        ? !(answersUs && error.code === METHOD_NOT_FOUND)
-        : status === 400 && /session/i.test(detail) && (!answersUs || error.code === -32000);
+    // Any other answer to the request itself may come from a handler that ran.
+    const blamesSession = /session/i.test(detail) && (!answersUs || TRANSPORT_CODES.includes(error.code));
+    const expired = status === 404 ? blamesSession || !answersUs : status === 400 && blamesSession;
     const summary = `${this.endpoint.name} answered HTTP ${status}${detail && `: ${detail}`}`;
     if (inSession && expired) return new SessionExpired(summary, { status });
     if (typeof error.code === 'number' && !denied && (answersUs || isModernError(error.code))) {
       return new RemoteError(error.code, messageOf(error), error.data);
     }
-    const hint = denied ? '. Check the credentials' : status === 404 ? '. Check the path, which is often /mcp' : '';
-    return new ConnectionError(summary + hint, { status });
+    return new ConnectionError(HINTS[status] ? `${summary}. ${HINTS[status]}` : summary, { status });
   }
 }
 

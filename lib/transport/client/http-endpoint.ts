@@ -101,7 +101,9 @@ export class HttpEndpoint {
         throw this.failure(error);
       }
       const { location } = response.headers;
-      if (location === undefined || ![301, 302, 307, 308].includes(response.status)) return response;
+      // A POST may have run before a 302 or a 303, and is never sent twice.
+      const moved = request.method === 'GET' ? [301, 302, 303, 307, 308] : [301, 307, 308];
+      if (location === undefined || !moved.includes(response.status)) return response;
       response.discard();
       if (!URL.canParse(location, url.href)) break;
       url = new URL(location, url);

@@ -2,13 +2,17 @@
 // https://modelcontextprotocol.io/specification/2024-11-05/basic/transports#http-with-sse
 import { ConnectionError, SessionExpired } from '../../client/errors.ts';
 import type { Channel, Outgoing } from '../../client/transport.ts';
+import { sleep } from '../../client/waiting.ts';
 import { SseFramer } from '../../jsonrpc/sse.ts';
 import { EVENT_STREAM, type Exchange, HttpChannel, succeeded } from './http-channel.ts';
 import { mediaType } from './http-endpoint.ts';
 
+const REOPEN_MS = 500;
+
 export class SseChannel extends HttpChannel implements Channel {
   /** The session lasts as long as its stream. */
   #stream: { exchange: Exchange; postUrl?: URL } | undefined;
+  #listening = false;
 
   send(message: Outgoing): Promise<void> {
     return this.exchange(async (exchange) => {
@@ -21,6 +25,11 @@ export class SseChannel extends HttpChannel implements Channel {
       if (!succeeded(response)) throw await this.refusal(response, true, message);
       response.discard();
     });
+  }
+
+  /** The stream is open already. From now on, a new one is opened when it ends, and not at the next request. */
+  async listen(): Promise<void> {
+    this.#listening = true;
   }
 
   close(): void {
@@ -54,5 +63,8 @@ export class SseChannel extends HttpChannel implements Channel {
     stream.postUrl = undefined;
     if (exchange.dropped) return;
     this.listener.lost(reason);
+    if (!this.#listening) return;
+    await sleep(REOPEN_MS, exchange.signal);
+    this.listener.expired();
   }
 }

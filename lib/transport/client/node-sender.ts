@@ -1,13 +1,16 @@
 // node:http costs a fraction of what `fetch` does, and has no time limit on a silent stream.
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { isPromise } from '../../jsonrpc/awaitable.ts';
+import { VERSION } from '../../version.ts';
 import { fetchSender } from './fetch-sender.ts';
 import { HttpEndpoint, type HttpResponse, type HttpSender, type UrlTarget } from './http-endpoint.ts';
 
 let https: typeof import('node:https') | undefined;
 
 export function nodeEndpoint(target: UrlTarget): HttpEndpoint {
-  return new HttpEndpoint(target, target.fetch ? fetchSender(target.fetch) : sendWithNode);
+  // Firewalls in front of hosted servers often refuse a request that names no agent.
+  const headers = { 'user-agent': `plainwire/${VERSION}`, ...target.headers };
+  return new HttpEndpoint({ ...target, headers }, target.fetch ? fetchSender(target.fetch) : sendWithNode);
 }
 
 /** Through the global agents, which keep connections alive and are where a program sets its proxy. */

@@ -17,8 +17,9 @@ export async function connect(options: ConnectOptions): Promise<Client> {
 }
 
 async function transportFor(target: ConnectOptions): Promise<Transport> {
-  if ('command' in target) return (await import('./stdio.ts')).stdioTransport(target, target.maxMessageBytes);
-  if (!('url' in target)) return localTransport(target);
+  if ('command' in target && target.command !== undefined)
+    return (await import('./stdio.ts')).stdioTransport(target, target.maxMessageBytes);
+  if (!('url' in target)) return localTransport(target as LocalTarget);
   const [{ httpTransport }, { nodeEndpoint }] = await Promise.all([
     import('./streamable-http.ts'),
     import('./node-sender.ts'),

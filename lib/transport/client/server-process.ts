@@ -19,6 +19,7 @@ export interface CommandTarget {
 const INHERITED =
   /^(PATH|PATHEXT|HOME|HOMEDRIVE|HOMEPATH|USER|USERNAME|USERPROFILE|LOGNAME|SHELL|COMSPEC|TERM|LANG|LC_\w+|TZ|TMPDIR|TEMP|TMP|APPDATA|LOCALAPPDATA|PROGRAMFILES|SYSTEMDRIVE|SYSTEMROOT)$/i;
 const STDERR_KEPT = 4096;
+const FLUSH_LENGTH = 65_536;
 /** How long a server has to leave after the end of its input, and then after SIGTERM. */
 const EOF_GRACE_MS = 1000;
 const TERM_GRACE_MS = 2000;
@@ -30,6 +31,7 @@ export class ServerProcess {
   /** Resolves when the process is gone and its output has been read, to an error that says how it ended. */
   readonly ended: Promise<ConnectionError>;
   #stderr = '';
+  #unwritten = '';
   #closing: Promise<void> | undefined;
 
   constructor({ command, args = [], cwd, env, onStderr }: CommandTarget) {
@@ -57,15 +59,17 @@ export class ServerProcess {
     this.child.stdout.on('data', (chunk) => framer.push(chunk)).on('end', () => framer.end());
   }
 
-  /** Lines written in one turn of the event loop go out in one system call. */
+  /** Lines written in one turn of the event loop go out in one system call, unless the caller waits for one. */
   writeLine(text: string, onWritten?: () => void): void {
-    const { stdin } = this.child;
-    if (!stdin.writableCorked) {
-      stdin.cork();
-      process.nextTick(() => stdin.uncork());
-    }
-    stdin.write(`${text}\n`, onWritten);
+    if (this.#unwritten === '') process.nextTick(this.#flush);
+    this.#unwritten += `${text}\n`;
+    if (onWritten || this.#unwritten.length > FLUSH_LENGTH) this.#flush(onWritten);
   }
+
+  readonly #flush = (onWritten?: () => void): void => {
+    if (this.#unwritten !== '') this.child.stdin.write(this.#unwritten, onWritten);
+    this.#unwritten = '';
+  };
 
   /** Ends its input, then asks the whole tree to stop, then kills it. */
   close(): Promise<void> {
@@ -75,6 +79,7 @@ export class ServerProcess {
 
   async #close(): Promise<void> {
     const { child } = this;
+    this.#flush();
     child.stdin.end();
     await settlesWithin(this.ended, EOF_GRACE_MS);
     if (signalTree(child.pid, 'SIGTERM')) {

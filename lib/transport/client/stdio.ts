@@ -23,13 +23,11 @@ export function stdioTransport(target: CommandTarget, maxBytes = DEFAULT_MAX_LIN
       let unreadAnswers = 0;
       return {
         send({ text, method }) {
-          if (method !== undefined) return server.writeLine(text);
-          if (unreadAnswers > maxBytes) {
-            listener.closed(new ConnectionError('The server sends requests and does not read the answers'));
-            return void server.close();
-          }
-          unreadAnswers += text.length;
-          server.writeLine(text, () => (unreadAnswers -= text.length));
+          if (!server.child.stdin.writableNeedDrain) unreadAnswers = 0;
+          else if (method === undefined) unreadAnswers += text.length;
+          if (unreadAnswers <= maxBytes) return server.writeLine(text);
+          listener.closed(new ConnectionError('The server sends requests and does not read the answers'));
+          return void server.close();
         },
         close: () => server.close(),
       };

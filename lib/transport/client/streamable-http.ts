@@ -126,7 +126,8 @@ class StreamableChannel extends HttpChannel implements Channel {
     const { status } = response;
     // A legacy server may accept a request here and answer it on the stream that we listen to.
     if (status === 202 && this.#listening) return;
-    if (/^\s*[{[]/.test(text)) await this.listener.message(text);
+    if (/^\s*[{[]/.test(text)) this.listener.message(text);
+    await Promise.resolve(); // lets `settled` follow the answer
     if (message.settled) return;
     const what = mediaType(response) === 'text/html' ? 'a web page' : excerpt(text) || 'nothing';
     throw new ConnectionError(`${this.endpoint.name} sent no answer to ${message.method}, but ${what}`, { status });

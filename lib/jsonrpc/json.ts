@@ -32,18 +32,17 @@ export function readJson(text: string, maxDepth: number): { value: unknown; hasB
   return { value: restoreIntegers(value, JSON.parse(quoted)), hasBigInts: true };
 }
 
-function isPlain(value: unknown, depthLeft: number): boolean {
-  if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
-  if (typeof value !== 'object' || value === null) return true;
+const isPlain = (value: unknown, depthLeft: number): boolean =>
+  typeof value === 'object'
+    ? value === null || hasPlainMembers(value, depthLeft)
+    : typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+
+/** Apart from `isPlain`, so that V8 inlines that and makes no call for a string or a number. */
+function hasPlainMembers(holder: object, depthLeft: number): boolean {
   if (depthLeft === 0) return false;
-  if (Array.isArray(value)) {
-    for (let index = 0; index < value.length; index++) if (!isPlain(value[index], depthLeft - 1)) return false;
-  } else {
-    for (const key in value) {
-      const member = (value as JsonObject)[key];
-      if (typeof member !== 'string' && !isPlain(member, depthLeft - 1)) return false;
-    }
-  }
+  if (Array.isArray(holder)) {
+    for (let index = 0; index < holder.length; index++) if (!isPlain(holder[index], depthLeft - 1)) return false;
+  } else for (const key in holder) if (!isPlain((holder as JsonObject)[key], depthLeft - 1)) return false;
   return true;
 }
 

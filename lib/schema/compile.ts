@@ -3,7 +3,7 @@ import { addAssertions } from './assertions.ts';
 import { type Catalog, catalogue, type Resource, refuse, type Target } from './catalog.ts';
 import { addCombinators, addUnevaluated } from './combinators.ts';
 import { type Keywords, keywordsOf, standardVocabulary, subschema, type Vocabulary } from './keywords.ts';
-import { type Compile, createNode, fail, follow, type Node, type Rule, rule } from './node.ts';
+import { type Compile, createNode, fail, finish, follow, type Node, type Rule, rule } from './node.ts';
 import { addObjectRules } from './objects.ts';
 import { ANY } from './values.ts';
 
@@ -59,7 +59,7 @@ export function compile({ root, locate, resolve }: Catalog): Node {
     if (keywords.$dynamicRef !== undefined) rules.push(link(keywords.$dynamicRef, true));
     addCombinators(rules, keywords, child);
     addUnevaluated(node, keywords, child);
-    node.plain = node.rules.reduce((kinds, applied) => kinds & ~applied.kinds, node.kinds);
+    finish(node);
   }
   return start;
 }

@@ -50,12 +50,15 @@ export interface Node {
   /** The fault of a value of any other kind. */
   mismatch: Fault;
   rules: Rule[];
+  /** All the rules, for a value of a kind that is not plain. */
+  check: Check;
 }
 
 /** How a keyword gets the node of a subschema. */
 export type Compile = (schema: unknown) => Node;
 
-export const createNode = (rules: Rule[] = []): Node => ({ kinds: ANY, plain: 0, mismatch: {}, rules });
+export const createNode = (rules: Rule[] = []): Node =>
+  finish({ kinds: ANY, plain: 0, mismatch: {}, rules, check: () => undefined });
 
 export const rule = <Value>(kinds: number, check: Check<Value>): Rule => ({ kinds, check });
 
@@ -89,12 +92,20 @@ export function gather(faults: Outcome, below: Faults, key: Key): Faults {
 
 export function validate(node: Node, value: unknown, seen?: Seen): Outcome {
   const kind = kindOf(value);
-  return (node.plain & kind) !== 0 ? undefined : applyRules(node, value, kind, seen);
+  if ((node.plain & kind) !== 0) return undefined;
+  return (node.kinds & kind) === 0 ? fail(node.mismatch) : node.check(value as never, seen);
 }
 
-function applyRules(node: Node, value: unknown, kind: number, seen?: Seen): Outcome {
-  if ((node.kinds & kind) === 0) return fail(node.mismatch);
+/** Readies a node whose rules are all there. Most have one, which is then called with nothing in between. */
+export function finish(node: Node): Node {
   const { rules } = node;
+  node.plain = rules.reduce((kinds, applied) => kinds & ~applied.kinds, node.kinds);
+  node.check = rules.length === 1 ? (rules[0] as Rule).check : (value: unknown, seen) => applyRules(rules, value, seen);
+  return node;
+}
+
+function applyRules(rules: Rule[], value: unknown, seen?: Seen): Outcome {
+  const kind = kindOf(value);
   let faults: Outcome;
   for (let index = 0; index < rules.length; index++) {
     const { kinds, check } = rules[index] as Rule;

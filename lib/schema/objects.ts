@@ -54,7 +54,7 @@ function members(schema: Keywords, compile: Compile, reason = 'required'): Rule 
   const additional = rest
     ? compile(rest)
     : rest === false
-      ? { ...createNode(), kinds: 0, mismatch: { allowed } }
+      ? { ...createNode(), kinds: 0, plain: 0, mismatch: { allowed } }
       : undefined;
   const slots = new Map<string, Slot>();
   let first: Slot | undefined;

@@ -5,7 +5,7 @@ import { canonicalJson, isObject, type JsonObject, parseExact, stringifyExact } 
 import { invalidParams, missingCapability } from '../protocol/errors.ts';
 import { lackedCapability, shapeInputParams } from '../protocol/input.ts';
 import type { InputRequest, InputRequiredResult } from '../protocol/types.ts';
-import type { RequestContext } from './context.ts';
+import { NEEDS_STREAM, type RequestContext } from './context.ts';
 import { backgroundTimer } from './globals.ts';
 import { Asking } from './questions.ts';
 
@@ -100,7 +100,7 @@ async function askInRounds<Result>(first: Asking, context: RequestContext, enter
 async function send(request: InputRequest, { call, connection, terms }: RequestContext): Promise<unknown> {
   const { endpoint } = connection;
   if (call.ended) throw new Error('The request has been cancelled');
-  if (call.arrival.via.answerOnly) throw new Error('To be asked a question, send Accept: text/event-stream');
+  if (call.arrival.via.answerOnly) throw new Error(`A question ${NEEDS_STREAM}`);
   // Random, since the replicas that share a session must not draw the same id.
   const id = `ask-${Math.random().toString(36).slice(2)}`;
   const params = shapeInputParams(request, id, terms.revision);

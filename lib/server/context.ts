@@ -58,6 +58,9 @@ export interface Origin extends Reply {
   readonly refusal?: RpcError;
 }
 
+/** What to do about `answerOnly`. */
+export const NEEDS_STREAM = 'needs Accept: text/event-stream over HTTP, or the send option of textHandler';
+
 /** The terms of one request, from its `_meta` or from the handshake before it. */
 export interface Terms extends ClientDetails {
   revision: Revision;

@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from '../jsonrpc/json.ts';
 import { invalidParams, Refusal } from '../protocol/errors.ts';
 import { META_SUBSCRIPTION } from '../protocol/meta.ts';
 import type { SubscriptionFilter } from '../protocol/types.ts';
-import type { RequestContext } from './context.ts';
+import { NEEDS_STREAM, type RequestContext } from './context.ts';
 import type { Notice } from './notices.ts';
 import { requireUri } from './resources.ts';
 
@@ -27,7 +27,7 @@ export function unsubscribe(params: JsonObject, { connection }: RequestContext):
 }
 
 export function listen({ notifications }: JsonObject, { connection, call }: RequestContext): Promise<object> {
-  if (call.arrival.via.answerOnly) throw new Refusal(406, INVALID_REQUEST, 'Listening needs Accept: text/event-stream');
+  if (call.arrival.via.answerOnly) throw new Refusal(406, INVALID_REQUEST, `Listening ${NEEDS_STREAM}`);
   const filter = readFilter(notifications);
   const uris = new Set(filter.resourceSubscriptions);
   const _meta = { [META_SUBSCRIPTION]: call.id };

@@ -9,7 +9,8 @@ export type { HttpOptions } from './options.ts';
 
 /** Serves Streamable HTTP wherever there is a `Request` and a `Response`: Bun, Deno, workerd or a framework. */
 export function fetchHandler(server: Server, options: HttpOptions = {}): (request: Request) => Promise<Response> {
-  const rules = new HttpRules(server, options);
+  // Bun cuts a stream that has been quiet for 10 seconds.
+  const rules = new HttpRules(server, { ...options, keepAliveMs: options.keepAliveMs ?? 5000 });
   return (request) => new Promise((resolve) => rules.handle(new FetchExchange(request, resolve)));
 }
 

@@ -21,6 +21,6 @@ export interface HttpOptions {
   maxSessions?: number;
   /** Default 30 minutes. */
   sessionIdleMs?: number;
-  /** The time between comments on an event stream. Default 15 seconds. */
+  /** The time between comments on an event stream. Default 15 seconds, and 5 with `fetchHandler`. */
   keepAliveMs?: number;
 }

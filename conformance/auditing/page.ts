@@ -1,0 +1,32 @@
+// What docs/auditing.md claims, read from the page itself so that the tests cannot drift from it.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { root } from '../support/packed.ts';
+
+const page = readFileSync(join(root, 'docs/auditing.md'), 'utf8');
+const section = (title) => page.split(/^## /m).find((text) => text.startsWith(`${title}\n`));
+const shellIn = (text) => /```sh\n(.*?)```/s.exec(text)[1];
+const codeSpans = (text) => [...text.matchAll(/`(.+?)`/g)].map(([, span]) => span);
+
+export const rebuildScript = shellIn(section('Rebuild and compare'));
+
+/** The sources of each step, as paths or folders. */
+export const readingOrder = [...section('What to read').matchAll(/^\| \d+ \|(.+?)\|/gm)].map(([, cell]) =>
+  codeSpans(cell),
+);
+
+export const modes = section('Modes')
+  .split(/^### /m)
+  .slice(1)
+  .map((text) => {
+    const words = shellIn(text).match(/[^\s\\]+/g);
+    const node = words.indexOf('node');
+    const script = words.findIndex((word, index) => index > node && !word.startsWith('--'));
+    return {
+      name: text.split('\n')[0],
+      env: Object.fromEntries(words.slice(0, node).map((word) => word.split('='))),
+      flags: words.slice(node + 1, script),
+      args: words.slice(script),
+      modules: codeSpans(/^Loads [^.]+/m.exec(text)[0]),
+    };
+  });

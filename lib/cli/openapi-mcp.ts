@@ -7,7 +7,7 @@ import { CommandError, defineCommand, type Flags, type FlagValues } from './comm
 import audit from './serve/audit.ts';
 import auth from './serve/auth.ts';
 import { LISTEN_FLAGS, listen, listenOptions } from './serve/listen.ts';
-import { addGateway, OPENAPI_FLAGS, openApiOptions } from './serve/openapi.ts';
+import { addGateway, OPENAPI_FLAGS } from './serve/openapi.ts';
 import store from './serve/store.ts';
 
 const NAME = 'openapi-proxy-mcp';
@@ -46,7 +46,7 @@ security scheme of that last document.
     if (extra) throw new CommandError(`Name the document with an option: --openapi ${extra}`);
     const http = flags.stdio ? undefined : { ...listenOptions(flags), routes: ROUTES };
     const server = createServer({ name: NAME, version: VERSION });
-    await addGateway(server, openApiOptions({ ...flags, openapi: flags.openapi ?? documentFromEnvironment() }));
+    await addGateway(server, { ...flags, openapi: flags.openapi ?? documentFromEnvironment() });
     for (const feature of FEATURES) {
       if (Object.keys(feature.flags).some((name) => name in flags))
         await feature.apply(flags as FlagValues<Flags>, server, http);

@@ -1,4 +1,3 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf } from '../../jsonrpc/errors.ts';
 import type { Server } from '../../server/server.ts';
@@ -46,7 +45,7 @@ function headersFrom(flag: string, variable = '', given: string[] = []): Record<
 }
 
 /** The gateway's options, from a command line and the environment. */
-export function openApiOptions(flags: FlagValues<typeof OPENAPI_FLAGS>, env = process.env): OpenApiOptions {
+async function openApiOptions(flags: FlagValues<typeof OPENAPI_FLAGS>, env = process.env): Promise<OpenApiOptions> {
   const secrets = Object.entries(env).filter(([name, secret]) => name.startsWith(CREDENTIAL_PREFIX) && secret);
   const seconds = integerFlag('--api-timeout', flags['api-timeout'], 3600);
   const replyBytes = integerFlag('--reply-bytes', flags['reply-bytes']);
@@ -67,7 +66,7 @@ export function openApiOptions(flags: FlagValues<typeof OPENAPI_FLAGS>, env = pr
     credentialOrigins: flags['credential-origin'],
     allowHosts: [...(env.OPENAPI_ALLOW_HOSTS?.match(/[^\s,]+/g) ?? []), ...(flags['allow-api-host'] ?? [])],
     singleApi: flags['single-api'],
-    cacheDirectory: cachesFiles ? join(homedir(), '.openapi-mcp', 'cache') : undefined,
+    cacheDirectory: cachesFiles ? join((await import('node:os')).homedir(), '.openapi-mcp', 'cache') : undefined,
     limits: {
       ...(seconds !== undefined && { timeoutMs: seconds * 1000 }),
       ...(replyBytes !== undefined && { replyBytes }),
@@ -75,8 +74,13 @@ export function openApiOptions(flags: FlagValues<typeof OPENAPI_FLAGS>, env = pr
   };
 }
 
-export async function addGateway(server: Server, options: OpenApiOptions): Promise<void> {
+export async function addGateway(server: Server, flags: FlagValues<typeof OPENAPI_FLAGS>): Promise<void> {
+  const options = await openApiOptions(flags);
   const { addOpenApi } = await import('../../sources/openapi/index.ts');
+  const { document, baseUrl, credentials = {}, headers = {} } = options;
+  if (!document && (baseUrl || Object.keys({ ...credentials, ...headers }).length > 0)) {
+    console.error('The base address and credentials are unused: they apply only to the document in OPENAPI_SPEC_URL.');
+  }
   try {
     addOpenApi(server, options);
   } catch (error) {
@@ -90,6 +94,6 @@ export default defineFeature({
   apply(flags, server) {
     const stray = Object.keys(OPENAPI_FLAGS).find((name) => name in flags);
     if (!flags.openapi) throw new CommandError(`--${stray} needs --openapi with a document`);
-    return addGateway(server, openApiOptions(flags));
+    return addGateway(server, flags);
   },
 });

@@ -5,6 +5,7 @@ import type { Loaded, Source } from './document/load.ts';
 import { listOperations, type Operation, route } from './document/operations.ts';
 import { GatewayError } from './error.ts';
 import type { OpenApiOptions } from './options.ts';
+import { percentDecode } from './request/styles.ts';
 import { rank } from './search/rank.ts';
 import { TermIndex } from './search/terms.ts';
 import { withoutSecrets } from './secrets.ts';
@@ -95,10 +96,13 @@ export class Api {
 
   /** Refuses path values that steer an offered operation onto a withheld one, as `admin` does in `/users/{id}`. */
   permitPath(operation: Operation, path: string): void {
-    this.#permit(operation, path);
-    if (this.operations.length === this.#all.length) return;
-    const reached = route(this.#all, operation.method, path)?.operation;
-    if (reached) this.#permit(reached);
+    if (this.operations.length === this.#all.length && !this.#options.excludePaths?.length) return;
+    // Some servers route by the decoded path, in which "%2F" is a slash.
+    for (const reading of [path, percentDecode(path.replace(/%2F/g, '%252F')), percentDecode(path)]) {
+      this.#permit(operation, reading);
+      const reached = route(this.#all, operation.method, reading)?.operation;
+      if (reached) this.#permit(reached);
+    }
   }
 
   #permit(operation: Operation, path?: string): void {

@@ -42,6 +42,13 @@ export class Gateway {
     });
   }
 
+  /** Where only arguments name documents, the latest is the API in use: what the caller stores next is bound to it. */
+  async noteUse(api: Api, args: { sessionId?: string }, context: Context, opened?: Session): Promise<void> {
+    if (this.#locator.hasDefault(context.http)) return;
+    const session = opened ?? (await this.session(args, context));
+    await session.noteOrigin(api.origin);
+  }
+
   session({ sessionId }: { sessionId?: string }, context: Context): Promise<Session> {
     return Session.open(this.#server.store, this.limits, context, sessionId);
   }

@@ -1,3 +1,4 @@
+import { isObject } from '../../jsonrpc/json.ts';
 import { compileSchema, type Validator } from '../../schema/index.ts';
 import type { Context, Server } from '../../server/index.ts';
 import { invalidInput } from './error.ts';
@@ -24,13 +25,17 @@ const HANDLERS: Record<ToolName, (gateway: Gateway, args: never, context: Contex
   api_refetch_spec: refetch,
 };
 
+/** Clients in strict mode fill every argument that they do not use with null, also inside `auth` and `expect`. */
+function withoutNulls(sent: Dict): Dict {
+  if (!sent.auth && !sent.expect && !Object.values(sent).includes(null)) return sent;
+  const given = Object.fromEntries(Object.entries(sent).filter(([, value]) => value !== null));
+  for (const name of ['auth', 'expect']) if (isObject(given[name])) given[name] = withoutNulls(given[name]);
+  return given;
+}
+
 function checkArguments(validator: Validator, sent: Dict): never {
-  // Clients in strict mode fill every argument that they do not use with null.
-  const given = Object.values(sent).includes(null)
-    ? Object.fromEntries(Object.entries(sent).filter(([, value]) => value !== null))
-    : sent;
   const problems: string[] = [];
-  const args = conform(validator, given, '', problems);
+  const args = conform(validator, withoutNulls(sent), '', problems);
   if (problems.length > 0) throw invalidInput(problems);
   return args as never;
 }

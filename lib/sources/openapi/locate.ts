@@ -47,22 +47,26 @@ function namedByConnection(http: HttpHead | undefined): URL | undefined {
 /** Decides which document a call is about, and which credentials may fetch it. */
 export class Locator {
   readonly #operators: Source | undefined;
-  readonly #label: string | undefined;
   readonly #isSingle: boolean;
 
   constructor(options: OpenApiOptions) {
     this.#operators = operatorsSource(options);
-    this.#label = this.#operators && withoutSecrets(this.#operators.url);
     this.#isSingle = options.singleApi === true;
+  }
+
+  /** Whether calls that name no document still have one. */
+  hasDefault(http: HttpHead | undefined): boolean {
+    return (this.#operators ?? namedByConnection(http)) !== undefined;
   }
 
   locate(args: DocumentName, http: HttpHead | undefined): Source | undefined {
     const operators = this.#operators;
-    const configured = namedByConnection(http) ?? operators?.url;
+    const named = namedByConnection(http);
+    const configured = named ?? operators?.url;
     const argument = args.url?.trim() || args.specUrl?.trim();
     // Models copy `specUrl` from one reply into the next call.
-    const isOperatorsLabel = operators !== undefined && argument === this.#label;
-    const url = isOperatorsLabel ? operators.url : argument ? webAddress(argument) : configured;
+    const labelled = argument && [operators?.url, named].find((known) => known && withoutSecrets(known) === argument);
+    const url = labelled || (argument ? webAddress(argument) : configured);
     if (!url) return undefined;
     const source =
       operators?.url.href === url.href ? operators : { url, isOperators: false, headers: userInfoHeaders(url) };

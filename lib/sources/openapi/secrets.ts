@@ -1,27 +1,29 @@
-import { createHash } from 'node:crypto';
-import { percentEncode } from './request/styles.ts';
-import { mapStrings } from './values.ts';
+import { isObject } from '../../jsonrpc/json.ts';
+import { percentDecode, percentEncode } from './request/styles.ts';
 
 export const HIDDEN = '[hidden]';
 
-/** Names under which headers and query parameters carry credentials. */
-export const isSecretName = (name: string): boolean =>
-  /auth|key|token|secret|pass|cookie|sig|session|cred|jwt/i.test(name);
+/** Whether a header or query parameter may be a credential: by its name, or because its value is long and opaque. */
+export const isSecret = (name: string, value: string): boolean =>
+  /auth|key|token|secret|pass|cookie|sig|session|cred|jwt/i.test(name) ||
+  /^[\w+/=%.~-]{16,}$/.test(value.replace(/^\w+\/[a-z.+-]+$/, ''));
 
-export const digest = (...parts: string[]): string => createHash('sha256').update(parts.join('\n')).digest('hex');
+/** The credentials in the query of an address. */
+export const secretsInQuery = ({ searchParams }: URL): string[] =>
+  [...searchParams].filter(([name, value]) => isSecret(name, value)).map(([, value]) => value);
 
 export const basic = (userAndPassword: string): string => `Basic ${Buffer.from(userAndPassword).toString('base64')}`;
 
 /** The Authorization header that the `user:password@` of an address stands for. */
 export const userInfoHeaders = ({ username, password }: URL): Record<string, string> =>
-  username || password ? { authorization: basic(decodeURIComponent(`${username}:${password}`)) } : {};
+  username || password ? { authorization: basic(percentDecode(`${username}:${password}`)) } : {};
 
 /** An address without the credentials that it may hold. */
 export function withoutSecrets(address: URL): string {
   const url = new URL(address);
   url.username = url.password = '';
-  url.search = url.search.replace(/([^?&=]+)=[^&]*/g, (pair, name) =>
-    isSecretName(name) ? `${name}=${HIDDEN}` : pair,
+  url.search = url.search.replace(/([^?&=]+)=([^&]*)/g, (pair, name, value) =>
+    isSecret(name, value) ? `${name}=${HIDDEN}` : pair,
   );
   return url.href;
 }
@@ -79,6 +81,14 @@ export class Concealer {
   }
 
   inValue(value: unknown): unknown {
-    return this.#pattern ? mapStrings(value, (text) => this.inText(text), true) : value;
+    if (!this.#pattern) return value;
+    if (typeof value === 'string') return this.inText(value);
+    if (Array.isArray(value)) return value.map((item) => this.inValue(item));
+    if (isObject(value)) {
+      return Object.fromEntries(Object.entries(value).map(([key, item]) => [this.inText(key), this.inValue(item)]));
+    }
+    // A key that is all digits may come back as a number.
+    const digits = String(value);
+    return digits.length > 5 && this.#secrets.includes(digits) ? HIDDEN : value;
   }
 }

@@ -19,14 +19,11 @@ export const member = (value: unknown, key: string): unknown =>
 export const mapValues = <From, To>(dict: Record<string, From>, change: (value: From, key: string) => To) =>
   Object.fromEntries(Object.entries(dict).map(([key, value]) => [key, change(value, key)]));
 
-/** A copy of a JSON value with `change` applied to each string, and on request to each key. */
-export function mapStrings(value: unknown, change: (text: string) => string, keysToo = false): unknown {
+/** A copy of a JSON value with `change` applied to each string. */
+export function mapStrings(value: unknown, change: (text: string) => string): unknown {
   if (typeof value === 'string') return change(value);
-  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change, keysToo));
-  if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [keysToo ? change(key) : key, mapStrings(item, change, keysToo)]),
-  );
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));
+  return isObject(value) ? mapValues(value, (item) => mapStrings(item, change)) : value;
 }
 
 export const lowerCaseNames = <Value>(headers: Record<string, Value> = {}): Record<string, Value> =>

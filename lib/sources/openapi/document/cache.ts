@@ -1,11 +1,10 @@
 import { messageOf } from '../../../jsonrpc/errors.ts';
 import { Api } from '../api.ts';
-import { GatewayError } from '../error.ts';
+import { AccessDenied, GatewayError } from '../error.ts';
 import type { Network } from '../net/network.ts';
 import type { Limits, OpenApiOptions } from '../options.ts';
-import { digest, withoutSecrets } from '../secrets.ts';
-import { readCopy, writeCopy } from './disk.ts';
-import { AccessDenied, type Loaded, loadDocument, type Source } from './load.ts';
+import { withoutSecrets } from '../secrets.ts';
+import { type Loaded, loadDocument, type Source } from './load.ts';
 
 const MAX_DOCUMENTS = 32;
 const MAX_TOTAL_BYTES = 128 * 2 ** 20;
@@ -50,6 +49,7 @@ export class DocumentCache {
 
   async #load(key: string, source: Source): Promise<Api> {
     const directory = source.url.protocol === 'file:' ? undefined : this.#options.cacheDirectory;
+    const copy = directory ? new (await import('./disk.ts')).DiskCopy(directory, source) : undefined;
     let loaded: Loaded | undefined;
     let staleReason: string | undefined;
     try {
@@ -57,14 +57,13 @@ export class DocumentCache {
     } catch (error) {
       staleReason = `Failed to load OpenAPI spec: ${messageOf(error)}`;
       if (error instanceof AccessDenied) this.#entries.delete(key);
-      else
-        loaded = this.#entries.get(key)?.api.loaded ?? (directory ? await readCopy(directory, digest(key)) : undefined);
+      else loaded = this.#entries.get(key)?.api.loaded ?? (await copy?.read(staleReason));
       const details = error instanceof GatewayError ? error.details : {};
       if (!loaded) throw new GatewayError(staleReason, { specUrl: withoutSecrets(source.url), hint: HINT, ...details });
     }
     const api = new Api(source, loaded, this.#options, staleReason);
-    if (directory && !staleReason) {
-      await writeCopy(directory, digest(key), loaded).catch((error) => {
+    if (!staleReason) {
+      await copy?.write(loaded).catch((error) => {
         api.problems.push(`The document was not saved to the file cache: ${messageOf(error)}`);
       });
     }

@@ -29,8 +29,8 @@ export interface Contract {
   security: string[][];
 }
 
-/** OpenAPI has these three described by other means, and tells tools to ignore them as parameters. */
-const IGNORED_HEADERS = /^(accept|content-type|authorization)$/i;
+/** OpenAPI tells tools to ignore the first three as parameters, and the gateway sets the others itself. */
+const IGNORED_HEADERS = /^(accept|content-type|authorization|content-length|accept-encoding|host)$/i;
 
 /** The tool argument that holds the parameters of each location. */
 export const ARGUMENT_OF: Record<string, string> = {

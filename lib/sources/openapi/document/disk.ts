@@ -1,22 +1,14 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { stringifyExact } from '../../../jsonrpc/json.ts';
-import type { Loaded } from './load.ts';
+import { parseExact, stringifyExact } from '../../../jsonrpc/json.ts';
+import { GatewayError } from '../error.ts';
+import { asDict } from '../values.ts';
+import type { Loaded, Source } from './load.ts';
 
 const FORMAT_VERSION = 1;
 const MAX_FILES = 32;
 const SUFFIX = '.openapi.json';
-
-/** The copy saved under `key`. A missing or damaged one, or one in another format, is no copy. */
-export async function readCopy(directory: string, key: string): Promise<Loaded | undefined> {
-  try {
-    const { version, document } = JSON.parse(await readFile(join(directory, key + SUFFIX), 'utf8'));
-    return version === FORMAT_VERSION ? document : undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 async function dropOldest(directory: string): Promise<void> {
   const paths = (await readdir(directory)).filter((name) => name.endsWith(SUFFIX)).map((name) => join(directory, name));
@@ -25,15 +17,43 @@ async function dropOldest(directory: string): Promise<void> {
   for (const { path } of files.sort((a, b) => b.time - a.time).slice(MAX_FILES)) await rm(path, { force: true });
 }
 
-/** Saves atomically, for the owner's eyes only: the document may have needed credentials. */
-export async function writeCopy(directory: string, key: string, document: Loaded): Promise<void> {
-  await mkdir(directory, { recursive: true, mode: 0o700 });
-  const draft = join(directory, `${randomUUID()}.tmp`);
-  try {
-    await writeFile(draft, stringifyExact({ version: FORMAT_VERSION, document }), { mode: 0o600 });
-    await rename(draft, join(directory, key + SUFFIX));
-  } finally {
-    await rm(draft, { force: true });
+/** A document's copy in the file cache, named by its address and the credentials that fetched it. */
+export class DiskCopy {
+  readonly #directory: string;
+  readonly #path: string;
+  readonly #isOperators: boolean;
+
+  constructor(directory: string, { url, headers, isOperators }: Source) {
+    const name = createHash('sha256').update([url.href, ...Object.entries(headers).flat()].join('\n'));
+    this.#directory = directory;
+    this.#path = join(directory, name.digest('hex') + SUFFIX);
+    this.#isOperators = isOperators;
   }
-  await dropOldest(directory);
+
+  /** A missing or damaged copy is no copy. `failure` says why the document itself is not to be had. */
+  async read(failure: string): Promise<Loaded | undefined> {
+    const saved = await readFile(this.#path, 'utf8')
+      .then((text) => parseExact(text, Infinity))
+      .catch(() => undefined);
+    const { version, isOperators, document } = asDict(saved);
+    if (Number(version) > FORMAT_VERSION) {
+      throw new GatewayError(failure, { hint: 'A newer plainwire saved the cached copy. Upgrade to use it.' });
+    }
+    // Servers may share the folder, and one's own document may have been fetched from where another's callers cannot.
+    return version === FORMAT_VERSION && isOperators === this.#isOperators ? (document as Loaded) : undefined;
+  }
+
+  /** Saves atomically, for the owner's eyes only: the document may have needed credentials. */
+  async write(document: Loaded): Promise<void> {
+    await mkdir(this.#directory, { recursive: true, mode: 0o700 });
+    const draft = join(this.#directory, `${randomUUID()}.tmp`);
+    try {
+      const text = stringifyExact({ version: FORMAT_VERSION, isOperators: this.#isOperators, document });
+      await writeFile(draft, text, { mode: 0o600 });
+      await rename(draft, this.#path);
+    } finally {
+      await rm(draft, { force: true });
+    }
+    await dropOldest(this.#directory);
+  }
 }

@@ -1,9 +1,10 @@
-import { readFile, stat } from 'node:fs/promises';
+import { readFileSync, statSync } from 'node:fs';
 import { messageOf } from '../../../jsonrpc/errors.ts';
-import { GatewayError } from '../error.ts';
+import { AccessDenied } from '../error.ts';
 import { isWeb, type Network } from '../net/network.ts';
 import type { Limits } from '../options.ts';
 import { asDict, type Dict } from '../values.ts';
+import { outline } from './outline.ts';
 import { bundle } from './references.ts';
 
 /** A document to load, and on whose behalf. */
@@ -24,12 +25,11 @@ export interface Loaded {
   bytes: number;
 }
 
-/** The server turned the credentials down, so an older copy must not stand in. */
-export class AccessDenied extends GatewayError {}
-
+const OUTLINE_FROM_BYTES = 2 ** 20;
 const OTHER_FILE = /"\$ref"\s*:\s*"[^#]/;
 
-async function parse(text: string): Promise<{ value: unknown; isSelfContained: boolean }> {
+async function parse(body: Buffer): Promise<{ value: unknown; isSelfContained: boolean }> {
+  const text = new TextDecoder().decode(body);
   if (/^\s*</.test(text))
     throw new Error('it is a web page or XML; give the address of the JSON or YAML behind the page');
   if (text.slice(0, 8).includes('\0')) throw new Error('it is binary or UTF-16; save it as UTF-8');
@@ -58,17 +58,19 @@ export async function loadDocument(source: Source, network: Network, limits: Lim
     if (bytes > limits.documentBytes) throw new Error(`it is larger than the limit of ${limits.documentBytes} bytes`);
   }
 
-  async function fetchFile(url: URL, referrer?: URL): Promise<{ body: Uint8Array; url: URL }> {
+  async function fetchFile(url: URL, referrer?: URL): Promise<{ body: Buffer; url: URL }> {
     if (url.protocol === 'file:' && (referrer ?? url).protocol === 'file:' && source.isOperators) {
-      const file = await stat(url);
+      const file = statSync(url);
       if (!file.isFile()) throw new Error('it is not a file');
       count(file.size);
-      return { body: await readFile(url), url };
+      return { body: readFileSync(url), url };
     }
     if (!isWeb(url)) throw new Error('only http and https addresses are followed');
     const headers = { accept: 'application/json, */*', ...(url.origin === source.url.origin && source.headers) };
-    const sending = { isTrusted: source.isOperators, deadline, maxBytes: limits.documentBytes };
-    const response = await network.send({ method: 'GET', url, headers }, sending);
+    // Referenced files load side by side, so each gets a smaller allowance.
+    const maxBytes = referrer ? Math.min(limits.responseBytes, limits.documentBytes) : limits.documentBytes;
+    const trust = source.isOperators ? 'any' : 'none';
+    const response = await network.send({ method: 'GET', url, headers }, { trust, deadline, maxBytes });
     const outcome = `${response.status} ${response.statusText}`.trim();
     if (response.status === 401 || response.status === 403) {
       throw new AccessDenied(outcome, { hint: 'The document needs an authorization header that its server accepts.' });
@@ -78,16 +80,18 @@ export async function loadDocument(source: Source, network: Network, limits: Lim
     return response;
   }
 
-  async function read(url: URL, referrer?: URL) {
+  async function read(url: URL, referrer: URL) {
     const file = await fetchFile(url, referrer);
-    return { ...(await parse(new TextDecoder().decode(file.body))), url: file.url };
+    return { ...(await parse(file.body)), url: file.url };
   }
 
-  const { value, isSelfContained, url } = await read(source.url);
+  const { body, url } = await fetchFile(source.url);
+  const outlined = body.length >= OUTLINE_FROM_BYTES && outline(body);
+  const { value, isSelfContained } = outlined ? { value: outlined, isSelfContained: true } : await parse(body);
   const root = asDict(value);
   if (!root.openapi && !root.swagger && !root.paths) {
     throw new Error('it is not an OpenAPI document: it has no "openapi", "swagger" or "paths"');
   }
   const problems = isSelfContained ? [] : await bundle(root, url, read);
-  return { root, address: url.href, problems, bytes };
+  return { root, address: isWeb(url) ? url.origin + url.pathname : url.href, problems, bytes };
 }

@@ -1,6 +1,7 @@
 import { messageOf } from '../../../jsonrpc/errors.ts';
 import { isObject } from '../../../jsonrpc/json.ts';
 import { GatewayError } from '../error.ts';
+import { percentDecode } from '../request/styles.ts';
 import { asDict, type Dict, member } from '../values.ts';
 
 /** Where `bundle` keeps the other files of a document, so that every reference becomes a local one. */
@@ -11,10 +12,8 @@ const PARALLEL_LOADS = 8;
 
 type Loader = (file: URL, referrer: URL) => Promise<{ value: unknown; url: URL }>;
 
-function decodeToken(token: string): string {
-  const unescaped = token.includes('%') && !/%(?![\da-f]{2})/i.test(token) ? decodeURIComponent(token) : token;
-  return unescaped.replaceAll('~1', '/').replaceAll('~0', '~');
-}
+const decodeToken = (token: string): string =>
+  /[%~]/.test(token) ? percentDecode(token).replaceAll('~1', '/').replaceAll('~0', '~') : token;
 
 function lookUp(root: Dict, reference: string): unknown {
   let target: unknown = reference.startsWith('#/') ? root : undefined;

@@ -1,6 +1,5 @@
-import { lookup } from 'node:dns/promises';
 import { BlockList, isIP, isIPv4, type LookupFunction } from 'node:net';
-import { GatewayError } from '../error.ts';
+import { AccessDenied } from '../error.ts';
 import type { Resolver } from '../options.ts';
 
 // IANA's special-purpose address registries, with multicast and the reserved block.
@@ -19,15 +18,16 @@ function listOf(subnets: string, family: 'ipv4' | 'ipv6'): BlockList {
 }
 
 // One list for each family, since a list matches an IPv4 address against its IPv6 rules too.
-const special = { ipv4: listOf(SPECIAL_V4, 'ipv4'), ipv6: listOf(SPECIAL_V6, 'ipv6') };
+let special: Record<'ipv4' | 'ipv6', BlockList> | undefined;
 
 export function isPublicAddress(address: string): boolean {
+  special ??= { ipv4: listOf(SPECIAL_V4, 'ipv4'), ipv6: listOf(SPECIAL_V6, 'ipv6') };
   const family = isIPv4(address) ? 'ipv4' : 'ipv6';
   return isIP(address) !== 0 && !address.includes('%') && !special[family].check(address, family);
 }
 
-export const notPublic = (host: string): GatewayError =>
-  new GatewayError(
+export const notPublic = (host: string): AccessDenied =>
+  new AccessDenied(
     `${host} is not a public address. The server's operator can allow it with --allow-api-host ${host}.`,
     {
       hint: 'An address that a caller names must be public, unless --allow-api-host or OPENAPI_ALLOW_HOSTS lists its host.',
@@ -35,7 +35,7 @@ export const notPublic = (host: string): GatewayError =>
   );
 
 export const systemResolver: Resolver = async (hostname) =>
-  (await lookup(hostname, { all: true })).map(({ address }) => address);
+  (await (await import('node:dns/promises')).lookup(hostname, { all: true })).map(({ address }) => address);
 
 /** The socket connects to the very addresses that were judged, so a name cannot change its answer in between. */
 export function lookupWith(resolver: Resolver, isPermitted: (address: string) => boolean): LookupFunction {

@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import { VERSION } from '../../../version.ts';
 import { isRead } from '../document/operations.ts';
 import type { OpenApiOptions, Resolver } from '../options.ts';
+import { percentDecode } from '../request/styles.ts';
 import { isPublicAddress, lookupWith, notPublic, systemResolver } from './addresses.ts';
 import {
   type Bounds,
@@ -16,15 +17,18 @@ import {
 const MAX_REDIRECTS = 5;
 /** Below the five seconds after which common servers close an idle connection. */
 const IDLE_MS = 4000;
-const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const DEFAULT_HEADERS = { 'user-agent': `plainwire/${VERSION}`, 'accept-encoding': 'gzip, br' };
 
 export interface Sending extends Bounds {
-  /** The operator chose the request's host, so it need not be public. */
-  isTrusted: boolean;
-  /** Values that must not follow a redirect to another origin, even if the server copies them into the address. */
+  /** Which hosts need not be public. A caller can steer an API's redirects, so a call trusts only its first. */
+  trust: 'none' | 'first' | 'any';
+  /** Credentials, which are taken out of a redirect to another origin if the server copies them into its query. */
   secrets?: string[];
+  /** Stored values that went into the request. A redirect that would carry one to another origin is not followed. */
+  bound?: string[];
 }
+
+export const isRedirect = (status: number): boolean => [301, 302, 303, 307, 308].includes(status);
 
 export const isWeb = ({ protocol }: URL): boolean => protocol === 'http:' || protocol === 'https:';
 
@@ -32,9 +36,9 @@ export const isWeb = ({ protocol }: URL): boolean => protocol === 'http:' || pro
 function follow(
   request: HttpRequest,
   { status, headers }: HttpResponse,
-  secrets: string[] = [],
+  { secrets = [], bound = [] }: Sending,
 ): HttpRequest | undefined {
-  if (!REDIRECTS.has(status) || !headers.location || !URL.canParse(headers.location, request.url.href)) return;
+  if (!isRedirect(status) || !headers.location || !URL.canParse(headers.location, request.url.href)) return;
   const url = new URL(headers.location, request.url);
   if (!isWeb(url)) return;
   const { method } = request;
@@ -46,7 +50,13 @@ function follow(
   const next = { method: isRead(method) ? method : 'GET', url };
   if (isSameOrigin) return { ...next, headers: kept };
   for (const [name, value] of [...url.searchParams]) if (secrets.includes(value)) url.searchParams.delete(name);
-  return { ...next, headers: { ...DEFAULT_HEADERS, accept: '*/*' } };
+  const parts = [...url.pathname.split('/').map(percentDecode), ...url.searchParams.values()];
+  const address = percentDecode(url.href);
+  const isCarried = (value: string) =>
+    value.length < 8 ? value !== '' && parts.includes(value) : [address, ...parts].some((part) => part.includes(value));
+  return [...secrets, ...bound].some(isCarried)
+    ? undefined
+    : { ...next, headers: { ...DEFAULT_HEADERS, accept: '*/*' } };
 }
 
 /** The gateway's only way out. It judges each address as it connects, and follows redirects under the same rule. */
@@ -64,12 +74,15 @@ export class Network {
     let request: HttpRequest = { ...first, headers: { ...DEFAULT_HEADERS, ...first.headers } };
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       const { url } = request;
-      const isOpen = (sending.isTrusted && url.hostname === first.url.hostname) || this.#allows(url);
+      const isOpen =
+        sending.trust === 'any' ||
+        (sending.trust === 'first' && url.hostname === first.url.hostname) ||
+        this.#allows(url);
       // An IP address is never looked up, so the resolver's guard would not see it.
       if (!isOpen && isIP(hostOf(url)) && !isPublicAddress(hostOf(url))) throw notPublic(url.host);
       const pool = this.#pools.get(url.protocol + isOpen) ?? (await this.#openPool(url.protocol, isOpen));
       const response = await exchange(pool, request, sending);
-      const next = follow(request, response, sending.secrets);
+      const next = follow(request, response, sending);
       if (!next) return response.headers['content-encoding'] ? decompress(response, sending.maxBytes) : response;
       request = next;
     }

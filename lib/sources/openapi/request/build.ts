@@ -1,4 +1,5 @@
 import { stringifyExact } from '../../../jsonrpc/json.ts';
+import { clip } from '../../../schema/values.ts';
 import type { Api } from '../api.ts';
 import { contractOf, type Parameter } from '../document/contract.ts';
 import { isJsonType } from '../document/media.ts';
@@ -28,6 +29,7 @@ const RESERVED_HEADERS = new Set(
   proxy-authorization x-http-method x-http-method-override x-method-override x-original-url x-rewrite-url
   x-forwarded-host`.split(/\s+/),
 );
+const MAX_URL_SHOWN = 2000;
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;
 /** Proxies that decode %2F before they route would take the dots in "a/../b" for a way out too. */
@@ -40,11 +42,13 @@ function fillPath(template: string, bound: [Parameter, unknown][], problems: str
   const filled = segments.map((segment) => {
     if (!segment.includes('{')) return segment;
     const names: string[] = [];
+    let hasDots = false;
     const text = segment.replace(/\{([^{}]*)\}/g, (placeholder, name) => {
       names.push(`pathParams.${name}`);
+      hasDots ||= /(^|=)\.\.?$/.test(texts.get(name) ?? '');
       return texts.get(name) ?? placeholder;
     });
-    if (text === '' || DOT_SEGMENT.test(text.replace(/\?.*/, ''))) {
+    if (text === '' || hasDots || DOT_SEGMENT.test(text.replace(/\?.*/, ''))) {
       problems.push(`${names.join(', ')}: an empty value, "." or ".." would lead to another path`);
     }
     return text;
@@ -82,7 +86,8 @@ function headersOf(bound: [Parameter, unknown][], cookies: Pair[], credentials: 
   const headers: Record<string, string> = {};
   for (const [parameter, value] of bound) {
     const name = parameter.name.toLowerCase();
-    if (RESERVED_HEADERS.has(name)) problems.push(`headers.${name}: a call cannot set this header`);
+    if (RESERVED_HEADERS.has(name.replaceAll('_', '-')))
+      problems.push(`headers.${name}: a call cannot set this header`);
     headers[name] = expand(parameter, value, verbatim);
   }
   for (const { in: location, name, value, overrides } of credentials) {
@@ -153,5 +158,11 @@ export function buildRequest(
     return `${base.origin}${base.pathname.replace(/\/$/, '')}${path}${query && (path.includes('?') ? '&' : '?')}${query}`;
   };
   const request: HttpRequest = { method, url: new URL(address(percentEncode, base.search.slice(1))), headers, body };
-  return { request, shownUrl: address(() => HIDDEN, '') };
+  return {
+    request,
+    shownUrl: clip(
+      address(() => HIDDEN, ''),
+      MAX_URL_SHOWN,
+    ),
+  };
 }

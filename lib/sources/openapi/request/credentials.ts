@@ -1,8 +1,9 @@
 import type { Api } from '../api.ts';
 import { type Contract, securitySchemesOf } from '../document/contract.ts';
 import type { OpenApiOptions } from '../options.ts';
-import { basic, isSecretName, userInfoHeaders } from '../secrets.ts';
+import { basic, isSecret, secretsInQuery, userInfoHeaders } from '../secrets.ts';
 import { asText, type Dict, loosely, lowerCaseNames } from '../values.ts';
+import { percentDecode } from './styles.ts';
 
 /** A value that the gateway adds to a request. */
 export interface Credential {
@@ -59,25 +60,42 @@ function fromScheme(scheme: Dict, secret: string): Credential {
   );
 }
 
+const fromHeaders = (headers: Record<string, string> = {}): Credential[] =>
+  Object.entries(headers).map(([name, value]) => {
+    const header = credential('header', name, value, true);
+    return isSecret(name, value) ? header : { ...header, secrets: [] };
+  });
+
 /** The operator's credentials, which serve the operator's document only. */
 export class OperatorCredentials {
   readonly #secrets: Map<string, string>;
   readonly #headers: Credential[];
   readonly #origins: Set<string>;
+  readonly #hidden: string[];
   readonly #chosen = new WeakMap<Contract, Credential[]>();
 
-  constructor({ credentials = {}, headers, baseUrl, credentialOrigins = [] }: OpenApiOptions) {
+  constructor(options: OpenApiOptions) {
+    const { credentials = {}, headers, document, documentHeaders, baseUrl, credentialOrigins = [] } = options;
     this.#secrets = new Map(Object.entries(credentials).map(([scheme, secret]) => [loosely(scheme), secret.trim()]));
     const all = { ...(baseUrl && userInfoHeaders(new URL(baseUrl))), ...lowerCaseNames(headers) };
-    this.#headers = Object.entries(all).map(([name, value]) => {
-      const header = credential('header', name, value, true);
-      return isSecretName(name) ? header : { ...header, secrets: [] };
-    });
+    this.#headers = fromHeaders(all);
+    const addresses = [baseUrl, document].filter((one) => URL.canParse(String(one))).map((one) => new URL(String(one)));
+    const sent = [all, documentHeaders, ...addresses.map(userInfoHeaders)].flatMap(fromHeaders);
+    const hidden = [
+      ...[...this.#secrets.values()].flatMap((secret) =>
+        secret.includes(':') ? fromScheme({ type: 'basic' }, secret).secrets : secret,
+      ),
+      ...this.#secrets.values(),
+      ...sent.flatMap(({ secrets }) => secrets),
+      ...addresses.flatMap((address) => [percentDecode(address.password), ...secretsInQuery(address)]),
+    ];
+    this.#hidden = [...new Set(hidden)].filter(Boolean);
     this.#origins = new Set(credentialOrigins.map((origin) => new URL(origin).origin));
   }
 
-  reach(api: Api, origin: string): boolean {
-    return api.origin === origin || this.#origins.has(origin);
+  /** The origin whose credentials `origin` gets: the API's own where the operator says so, or else only itself. */
+  realmOf(api: Api, origin: string): string {
+    return (api.isOperators && this.#origins.has(origin) && api.origin) || origin;
   }
 
   /** The fixed headers, and the first of the operation's security requirements that can be met in full. */
@@ -95,8 +113,17 @@ export class OperatorCredentials {
     return chosen;
   }
 
+  /** The variables that would feed an operation's security schemes, where none of them is fed. */
+  unfed(api: Api, { security }: Contract): string[] {
+    const names = security.find((all) => all.length > 0) ?? [];
+    const isFed = security.flat().some((name) => this.#secrets.has(loosely(name)));
+    return api.isOperators && !isFed
+      ? names.map((name) => `OPENAPI_AUTH_${name.replace(/\W/g, '_').toUpperCase()}`)
+      : [];
+  }
+
   /** Everything to keep out of a reply from the operator's API, which may echo a key that another call sent. */
   secretsFor(api: Api): string[] {
-    return api.isOperators ? [...this.#secrets.values()] : [];
+    return api.isOperators ? this.#hidden : [];
   }
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { isObject, stringifyExact } from '../../../jsonrpc/json.ts';
 import { toParameter } from '../document/contract.ts';
 import { isJsonType } from '../document/media.ts';
@@ -38,6 +37,7 @@ export function formFields(root: Dict, media: Dict, value: unknown, problems: st
     problems.push('body: expected an object with the fields of the form');
     return {};
   }
+  if ('_method' in value) problems.push('body._method: a call cannot change its method');
   const given = Object.entries(value).filter(([, field]) => field !== null);
   const files = Object.fromEntries(given.filter(([, field]) => holdsFile(field)));
   // To a schema, a file is a string.
@@ -92,7 +92,7 @@ export function multipart(
   fields: Dict,
   problems: string[],
 ): { boundary: string; content: Buffer } {
-  const boundary = `plainwire-${randomUUID()}`;
+  const boundary = `plainwire-${crypto.randomUUID()}`;
   const quote = (text: string) => `"${text.replace(/["\r\n\\]/g, (char) => encodeURIComponent(char))}"`;
   const parts = Object.entries(fields).flatMap(([name, value]) => partsOf(root, media, name, value, problems));
   const chunks = parts.flatMap(({ name, content, type, filename }) => [

@@ -14,6 +14,10 @@ export const verbatim: Escape = (text) => text;
 export const percentEncode: Escape = (text) =>
   encodeURIComponent(text).replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
 
+/** Leaves what is not a well-formed escape as it is. */
+export const percentDecode: Escape = (text) =>
+  text.replace(/(%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
+
 /** For `allowReserved`. The characters that would end the value or begin another (# & = + ;) stay encoded. */
 const keepReserved: Escape = (text) =>
   percentEncode(text)

@@ -9,6 +9,9 @@ const COUNTS = ['minLength', 'maxLength', 'minItems', 'maxItems'];
 /** The parts of a larger schema go unchecked. */
 const MAX_SCHEMAS = 10_000;
 
+/** A bound or choice that `JSON.parse` has rounded would refuse the very ids that it is meant to admit. */
+const isRounded = (value: unknown): boolean => typeof value === 'number' && Math.abs(value) >= 2 ** 53;
+
 /** The keywords that constrain one value, as far as they are well formed. */
 function assertionsOf(schema: Dict): Dict {
   const kept: Dict = {};
@@ -19,10 +22,9 @@ function assertionsOf(schema: Dict): Dict {
   const choices = schema.type === 'array' ? [] : schema.const === undefined ? asList(schema.enum) : [schema.const];
   // YAML reads an unquoted 1.0 or true in a list of strings as something else.
   const spelled = types.includes('string') ? choices.filter((one) => typeof one !== 'object').map(String) : [];
-  if (choices.length > 0) kept.enum = [...new Set([...choices, ...spelled, ...(nulls ? [null] : [])])];
-  // A bound that `JSON.parse` has rounded would refuse the very ids that it is meant to admit.
-  for (const key of BOUNDS)
-    if (typeof schema[key] === 'number' && Math.abs(schema[key]) < 2 ** 53) kept[key] = schema[key];
+  if (choices.length > 0 && !choices.some(isRounded))
+    kept.enum = [...new Set([...choices, ...spelled, ...(nulls ? [null] : [])])];
+  for (const key of BOUNDS) if (typeof schema[key] === 'number' && !isRounded(schema[key])) kept[key] = schema[key];
   for (const key of COUNTS) if (Number.isSafeInteger(schema[key]) && Number(schema[key]) >= 0) kept[key] = schema[key];
   return kept;
 }

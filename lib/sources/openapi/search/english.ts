@@ -36,7 +36,7 @@ const OTHER_VERBS: Record<Action, string> = {
   read: 'find search query check download count compare inspect export',
   create: `open send submit register generate upload publish write start invite place issue attach schedule book buy
     grant trigger run launch build import setup provision assign`,
-  update: 'rename move close reopen mark configure save toggle dismiss resolve archive enable disable reset increase',
+  update: 'rename move close reopen mark configure save toggle resolve archive enable disable reset increase',
   delete: 'cancel revoke clear purge wipe kick leave detach disconnect uninstall withdraw terminate forget',
 };
 
@@ -74,14 +74,14 @@ export const PHRASES: [RegExp, string][] = [
 /** Each line holds words that one API or another uses for the same thing. */
 const SYNONYMS = `
   my me mine myself own current authenticated
-  search find query lookup keyword filter
+  search find query lookup filter
   login signin authenticate auth session token
   logout signout
   register signup enroll
   mfa tfa totp otp
   enable activate resume
   disable deactivate suspend pause
-  start begin launch run trigger execute dispatch invoke
+  start begin launch run trigger execute invoke
   stop cancel abort halt end terminate void
   restart reboot rerun retry
   restore recover undelete
@@ -92,9 +92,9 @@ const SYNONYMS = `
   book reserve reservation
   pay payment charge
   validate verify check valid test
-  compare diff difference
+  compare difference
   approve accept confirm
-  reject decline deny dismiss
+  reject decline deny
   subscribe watch follow
   block ban
   give grant assign
@@ -103,23 +103,20 @@ const SYNONYMS = `
   upload import attach
   user account person profile member
   customer client
-  organization org company
+  organization organisation company
   team group
   channel conversation room
   folder directory dir
   file document attachment
   image picture photo avatar pic
-  movie film
-  song track
   comment reply note
   email mail
   phone telephone
   tag label
-  category genre
   settings config configuration preference option
   info information detail metadata
   statistics stats metric analytics
-  history log activity
+  history log
   latest recent newest last
   status state
   health ping alive
@@ -128,14 +125,12 @@ const SYNONYMS = `
   stock inventory
   product item
   job task
+  ticket issue case
   error failure
   webhook hook callback
-  similar related recommendation
+  similar related
   count number total
   bulk batch multiple many several
-  application app
-  repository repo
-  environment env
   database db
   message msg
   password passphrase`;

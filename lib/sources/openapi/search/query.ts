@@ -17,7 +17,16 @@ import { isPlural, oneSlipApart, stem, wordsOf } from './words.ts';
 
 const MAX_WORDS = 32;
 /** How much a term counts when it stands in for the word that was typed. */
-const LIKENESS = { same: 1, joined: 1, slip: 0.8, gerund: 0.8, derived: 0.7, synonym: 0.65, prefix: 0.5 };
+const LIKENESS = {
+  same: 1,
+  joined: 1,
+  slip: 0.8,
+  abbreviation: 0.8,
+  gerund: 0.8,
+  derived: 0.7,
+  synonym: 0.65,
+  prefix: 0.5,
+};
 const ENDINGS = /^(er|or|r|ion|tion|ation|cation|ment|al|anc|enc|ship|abl|iti|iv)$/;
 
 /** One word of the query, and the terms that may stand for it. */
@@ -35,12 +44,27 @@ export interface Query {
   wantsList: boolean | undefined;
 }
 
-function likeness(typed: string, known: string, isKnown: boolean): number {
+/** Whether most operations with either term have the other too, as with a word and its abbreviation. */
+function goTogether({ entries: one }: Term, { entries: other }: Term): boolean {
+  let shared = 0;
+  for (let a = 0, b = 0; a < one.length && b < other.length; ) {
+    const order = (one[a] as number) - (other[b] as number);
+    if (order === 0) shared++;
+    if (order <= 0) a++;
+    if (order >= 0) b++;
+  }
+  return shared > 2 && shared > Math.max(one.length, other.length) / 2;
+}
+
+function likeness(typed: string, term: Term, same: Term | undefined, isKnown: boolean): number {
+  const known = term.text;
   const [short, long] = typed.length < known.length ? [typed, known] : [known, typed];
   if (short.length >= 3 && long.startsWith(short)) {
     if (/^.?ing$/.test(long.slice(short.length))) return LIKENESS.gerund;
     if (short.length > 3 && ENDINGS.test(long.slice(short.length))) return LIKENESS.derived;
-    if (short === typed && (short.length > 3 || !isKnown)) return isKnown ? LIKENESS.prefix / 2 : LIKENESS.prefix;
+    if (same && goTogether(same, term)) return LIKENESS.abbreviation;
+    if (!isKnown) return oneSlipApart(typed, known) ? LIKENESS.slip : LIKENESS.prefix;
+    if (short === typed && short.length > 3) return LIKENESS.prefix / 2;
   }
   return !isKnown && typed.length > 4 && oneSlipApart(typed, known) ? LIKENESS.slip : 0;
 }
@@ -51,14 +75,15 @@ function termsFor(index: TermIndex, word: string): Map<Term, number> {
   const offer = (term: Term | undefined, weight: number) => {
     if (term && weight > (found.get(term) ?? 0)) found.set(term, weight);
   };
-  offer(index.terms.get(text), LIKENESS.same);
+  const same = index.terms.get(text);
+  offer(same, LIKENESS.same);
   const isKnown = found.size > 0 || synonyms.has(text) || plainVerbs.has(word) || otherVerbs.has(word);
   for (const synonym of synonyms.get(text) ?? []) offer(index.terms.get(synonym), LIKENESS.synonym);
-  for (const term of index.startingLike(text)) offer(term, likeness(text, term.text, isKnown));
+  for (const term of index.startingLike(text)) offer(term, likeness(text, term, same, isKnown));
   return found;
 }
 
-/** "webpage" is searched as "web page" where only that is known, and "unstar" as "remove star". */
+/** "webpage" is searched as "web page" where only that is known, and "unpin" as "remove pin". */
 function splitCompound(index: TermIndex, word: string): string[] {
   const has = (part: string) => index.terms.has(stem(part));
   if (has(word) || synonyms.has(stem(word))) return [word];
@@ -116,7 +141,8 @@ export function readQuery(index: TermIndex, text: string): Query {
     if (STOP_WORDS.has(word) && !isOwner) return;
     const isPlainVerb = plainVerbs.has(word) && (at === firstWordOf(words) || TRAILING_VERBS.has(word));
     const terms = termsFor(index, word);
-    for (const joined of [word + (words[at + 1] ?? '-'), (words[at - 1] ?? '-') + word]) {
+    const neighbours = [words[at - 1], words[at + 1]].filter((other) => other !== undefined);
+    for (const joined of neighbours.flatMap((other) => [word + other, other + word])) {
       const term = index.terms.get(stem(joined));
       if (term) terms.set(term, LIKENESS.joined);
     }

@@ -15,10 +15,12 @@ function covered(terms: Term[], mentioned: Map<Term, number>): number {
 }
 
 function actionFit({ operation, action }: Entry, query: Query): number {
-  const byMethod = METHOD_FIT[query.action][operation.method] ?? 0;
+  const { method, path } = operation;
+  // Where there is no PUT or PATCH, a POST to one item updates it.
+  const byMethod = METHOD_FIT[query.action][method === 'POST' && !action && path.endsWith('}') ? 'PUT' : method] ?? 0;
   if (action === undefined || query.action === 'act') return byMethod;
   // An API that does everything by POST says what it does in its names.
-  return action === query.action ? Math.max(byMethod, 0.9) + 0.1 : byMethod * 0.8;
+  return action === query.action ? Math.max(byMethod, 0.9) + 0.1 : byMethod * 0.7;
 }
 
 /** Among operations that hold the query's words, favours the one that does what was asked and is about nothing else. */

@@ -15,9 +15,11 @@ const WEIGHT = {
   opening: 0.35,
   mention: 0.2,
 };
+/** "Get all users" is about users and nothing else. */
+const QUANTITIES = new Set(['all', 'multiple', 'single', 'specific', 'existing', 'new'].map(stem));
 const OPENING = 160;
 const OPENING_SENTENCE = /^.{0,160}?(?=\.\s|\n|$)|^.{0,160}\s/;
-const DESCRIPTION_LENGTH = 500;
+const DESCRIPTION_LENGTH = 240;
 
 export interface Entry {
   operation: Operation;
@@ -106,7 +108,9 @@ export class TermIndex {
   #add(words: string[], weight: number): Term[] {
     const position = this.entries.length;
     const found: Term[] = [];
-    for (const word of words) {
+    // Indexed, since this runs once, before the compiler has made iterators cheap.
+    for (let at = 0; at < words.length; at++) {
+      const word = words[at] as string;
       let term = this.#spellings.get(word);
       if (term === undefined) term = this.#termFor(word);
       if (term === null) continue;
@@ -136,8 +140,8 @@ export class TermIndex {
     if (!summary) this.#add(wordsOf(opening), WEIGHT.id);
     const route = this.#add(wordsOf(literal), WEIGHT.path);
     this.#add(wordsOf(tags.join(' ')), WEIGHT.tag);
-    this.#add(wordsOf(path), WEIGHT.placeholder);
-    this.#add(wordsOf(opening), WEIGHT.opening);
+    this.#add(wordsOf(path.replace(/(^|\})[^{]*/g, ' ')), WEIGHT.placeholder);
+    if (summary) this.#add(wordsOf(opening), WEIGHT.opening);
     this.#add(wordsOf(description.slice(opening.length)), WEIGHT.mention);
     this.#add(wordsOf(inputNames(root, node)), WEIGHT.mention);
 
@@ -145,8 +149,9 @@ export class TermIndex {
     if (name[0]) name[0].leads = true;
     const verb = verbOf(summaryWords, idWords);
     const verbTerm = plainVerbs.has(verb) && this.terms.get(stem(verb));
-    const title = name.filter((term) => term !== verbTerm);
-    const isList = verb === 'list' || (!path.endsWith('}') && isPlural(resourceWords.at(-1) ?? ''));
+    const title = name.filter((term) => term !== verbTerm && !QUANTITIES.has(term.text));
+    const isPluralName = isPlural(resourceWords.at(-1) ?? '') || isPlural(summaryWords.at(-1) ?? '');
+    const isList = verb === 'list' || (!path.endsWith('}') && isPluralName);
     return { operation, action: plainVerbs.get(verb) ?? otherVerbs.get(verb), title, route, isList };
   }
 }

@@ -5,11 +5,17 @@ import { textOf } from '../request/styles.ts';
 import { mapStrings, member } from '../values.ts';
 import type { Bound, Session, State } from './session.ts';
 
-const PLACEHOLDER = /\{\{\s*([\w.-]+)\s*\}\}/g;
+const PLACEHOLDER = /\\\{\{|\{\{\s*([\w.-]+)\s*\}\}/g;
+const JSON_TEXT = /^\s*(\[\s*)?[{[]\s*"/;
 /** Placeholders could otherwise multiply a small call into a huge request. */
 const MAX_FILLED_LENGTH = 2 ** 22;
 
 type Kind = 'variables' | 'profiles';
+
+const hasPlaceholder = (value: unknown): boolean =>
+  typeof value === 'string'
+    ? value.includes('{{')
+    : typeof value === 'object' && Object.values(value ?? {}).some(hasPlaceholder);
 
 export const unknownProfile = (profileName: string, { profiles }: State): GatewayError =>
   new GatewayError('Unknown auth profile.', { profileName, profiles: Object.keys(profiles) });
@@ -32,13 +38,8 @@ export class Release {
 
   /** Fills each `{{name}}` with text, which the request's builder converts to the declared type. */
   fill({ pathParams, query, headers, cookies, body }: Inputs): Inputs {
-    const fillText = (text: string) =>
-      text.includes('{{')
-        ? text
-            .replace(PLACEHOLDER, (whole, name, at) => (text[at - 1] === '\\' ? whole : this.#variable(name)))
-            .replaceAll('\\{{', '{{')
-        : text;
-    return mapStrings({ pathParams, query, headers, cookies, body }, fillText) as Inputs;
+    const inputs = { pathParams, query, headers, cookies, body };
+    return hasPlaceholder(inputs) ? (mapStrings(inputs, (text) => this.#fillText(text)) as Inputs) : inputs;
   }
 
   /** The `token` variable, and the named or else the active profile. */
@@ -49,6 +50,12 @@ export class Release {
     const token = typeof state.variables.token?.value === 'string' && this.#take('variables', 'token', false);
     const profile = name && this.#take('profiles', name, Boolean(profileName));
     return [...(token ? [fromToken(token as string)] : []), ...(profile ? [fromProfile(profile as never)] : [])];
+  }
+
+  /** Those of every profile: an API may echo what an earlier call sent. */
+  get secrets(): string[] {
+    const profiles = Object.values(this.#session.state.profiles);
+    return profiles.flatMap(({ value, origin }) => (origin === this.#origin ? fromProfile(value).secrets : []));
   }
 
   get bindsAny(): boolean {
@@ -66,7 +73,17 @@ export class Release {
     });
   }
 
-  #variable(path: string): string {
+  #fillText(text: string): string {
+    const isJson = JSON_TEXT.test(text);
+    return text.replace(PLACEHOLDER, (_, name: string | undefined) => {
+      if (name === undefined) return '{{';
+      const value = this.#variable(name);
+      // In JSON that was sent as text, a value must not close its string and add a member.
+      return isJson && typeof value === 'string' ? JSON.stringify(value).slice(1, -1) : textOf(value);
+    });
+  }
+
+  #variable(path: string): unknown {
     const { variables } = this.#session.state;
     const [name = '', ...keys] = Object.hasOwn(variables, path) ? [path] : path.split('.');
     const value = Object.hasOwn(variables, name) ? keys.reduce(member, this.#take('variables', name, true)) : undefined;
@@ -81,7 +98,7 @@ export class Release {
     if (this.#filledLength > MAX_FILLED_LENGTH)
       throw new GatewayError(`The variables fill in more than ${MAX_FILLED_LENGTH} characters.`);
     this.used.push(text);
-    return text;
+    return value;
   }
 
   #take(kind: Kind, name: string, isAskedFor: boolean): unknown {

@@ -1,10 +1,8 @@
-import { randomBytes } from 'node:crypto';
 import { parseExact, stringifyExact } from '../../../jsonrpc/json.ts';
 import type { Context, Store } from '../../../server/index.ts';
 import { GatewayError } from '../error.ts';
 import type { Limits } from '../options.ts';
 import type { AuthProfile } from '../request/credentials.ts';
-import { digest } from '../secrets.ts';
 import type { Dict } from '../values.ts';
 
 const FORMAT_VERSION = 1;
@@ -23,10 +21,14 @@ export interface State {
   variables: Record<string, Bound<unknown>>;
   profiles: Record<string, Bound<AuthProfile>>;
   activeProfile: string | null;
+  /** That of the last API that a tool argument named. */
+  lastOrigin?: string | undefined;
   renewed: number;
 }
 
 export const emptyState = (): State => ({ variables: {}, profiles: {}, activeProfile: null, renewed: 0 });
+
+const newId = (): string => `state_${Buffer.from(crypto.getRandomValues(new Uint8Array(18))).toString('base64url')}`;
 
 const encode = (record: unknown): string => stringifyExact({ version: FORMAT_VERSION, record });
 
@@ -58,7 +60,7 @@ export class Session {
     this.#store = store;
     this.#limits = limits;
     this.#owner = owner;
-    this.#homeKey = home && `openapi:home:${digest(home)}`;
+    this.#homeKey = home && `openapi:home:${home}`;
   }
 
   static async open(store: Store, limits: Limits, { caller, sessionId }: Context, given?: string): Promise<Session> {
@@ -84,7 +86,7 @@ export class Session {
   /** Applies `edit` atomically, creating the state if there was none. `edit` may run more than once. */
   async change(edit: (state: State) => void): Promise<void> {
     const { stateBytes, stateTtlMs } = this.#limits;
-    const fresh = encode(this.id ?? `state_${randomBytes(18).toString('base64url')}`);
+    const fresh = encode(this.id ?? newId());
     // Calls that start at the same time agree on the first id to arrive.
     const agreed = this.#homeKey ? await this.#store.update(this.#homeKey, (text) => text ?? fresh, stateTtlMs) : fresh;
     this.#adopt(decode(agreed) as string);
@@ -99,6 +101,11 @@ export class Session {
       });
     };
     await this.#store.update(this.#key, update, stateTtlMs);
+  }
+
+  async noteOrigin(origin: string | undefined): Promise<void> {
+    if ((!this.id && !this.#homeKey) || origin === this.state.lastOrigin) return;
+    await this.change((state) => Object.assign(state, { lastOrigin: origin }));
   }
 
   /** A call that has no state and no home leaves nothing behind, and does not touch the store. */
@@ -124,6 +131,6 @@ export class Session {
 
   #adopt(id: string): void {
     this.id = id;
-    this.#key = `openapi:state:${digest(this.#owner, id)}`;
+    this.#key = `openapi:state:${this.#owner}${id}`;
   }
 }

@@ -7,6 +7,7 @@ import { GatewayError } from '../error.ts';
 import type { Gateway } from '../gateway.ts';
 import type { DocumentName } from '../locate.ts';
 import type { HttpRequest } from '../net/exchange.ts';
+import { isRedirect } from '../net/network.ts';
 import { buildRequest, type Inputs } from '../request/build.ts';
 import { fitToBudget } from '../response/budget.ts';
 import { assess, type Expectation } from '../response/expect.ts';
@@ -38,18 +39,18 @@ function prepare(
   session: Session,
   warnings: string[],
 ) {
-  const { origin } = api.server(operation);
+  const origin = gateway.credentials.realmOf(api, api.server(operation).origin);
   const release = new Release(session, origin);
   const inputs = release.fill(args);
   const callers = release.credentials(args.authProfile);
   let operators = gateway.credentials.for(api, contractOf(api.root, operation));
-  if (operators.length > 0 && !gateway.credentials.reach(api, origin)) {
+  if (operators.length > 0 && origin !== api.origin) {
     release.withheld.push(`The operator's credentials do not go to ${origin}, unless --credential-origin names it.`);
     operators = [];
   }
   // The first to fill a gap wins, and the last to override.
   const credentials = [...callers, ...operators];
-  const secrets = [...credentials.flatMap((credential) => credential.secrets), ...gateway.credentials.secretsFor(api)];
+  const secrets = gateway.credentials.secretsFor(api).concat(release.secrets, ...credentials.map((one) => one.secrets));
   return { release, secrets, ...buildRequest(api, operation, inputs, credentials, warnings) };
 }
 
@@ -94,11 +95,17 @@ function shape(data: unknown, fields: string[] | undefined, budget: number, warn
   return { data: value, truncated: { cuts: cuts.slice(0, MAX_CUTS_SHOWN), moreCuts, hint } };
 }
 
-function hintFor(status: number, { withheld }: Release): string | undefined {
-  if (status !== 401 && status !== 403) return undefined;
-  const advice =
-    'If you have logged in or stored an auth profile, pass the sessionId from that reply. If not, do so first.';
-  return [...withheld, ...(status === 401 ? [advice] : [])].join(' ') || undefined;
+function hintFor(status: number, { withheld }: Release, unfed: () => string[]): string | undefined {
+  if (isRedirect(status)) {
+    return 'The redirect was not followed: it would repeat a write, or take a stored value to another origin.';
+  }
+  if (status !== 401) return (status === 403 && withheld.join(' ')) || undefined;
+  const variables = unfed().join(' and ');
+  return [
+    ...withheld,
+    'If you have logged in or stored an auth profile, pass the sessionId from that reply. If not, do so first.',
+    ...(variables ? [`Or the server's operator can set ${variables}.`] : []),
+  ].join(' ');
 }
 
 export async function callOperation(
@@ -124,11 +131,12 @@ export async function callOperation(
 
   const response = await gateway.network
     .send(request, {
-      isTrusted: api.isOperators,
+      trust: api.isOperators ? 'first' : 'none',
       deadline: performance.now() + limits.timeoutMs,
       maxBytes: limits.responseBytes,
       signal: context.signal,
-      secrets: [...secrets, ...release.used],
+      secrets,
+      bound: release.used,
     })
     .catch((error) => Promise.reject(unanswered(error, request)));
 
@@ -139,8 +147,11 @@ export async function callOperation(
   const shown = shape(reading.data, ok ? args.fields : undefined, limits.replyBytes, warnings);
   let extracted: string[] | undefined;
   try {
-    if (ok && args.extractVariables)
-      extracted = await extract(session, args.extractVariables, reading.data, response.url.origin, warnings);
+    if (ok && args.extractVariables) {
+      const origin = gateway.credentials.realmOf(api, response.url.origin);
+      extracted = await extract(session, args.extractVariables, reading.data, origin, warnings);
+    }
+    if (args.url || args.specUrl) await gateway.noteUse(api, args, context, session);
     await session.keepResponse({ status, url, method, headers, ...shown });
   } catch (error) {
     // The API has acted, so its answer must reach the caller whatever becomes of the state.
@@ -161,7 +172,7 @@ export async function callOperation(
       extracted,
       sessionId: session.id,
       warnings: warnings.length > 0 ? warnings.slice(0, 20) : undefined,
-      hint: hintFor(status, release),
+      hint: hintFor(status, release, () => gateway.credentials.unfed(api, contractOf(api.root, operation))),
     },
     // A status that the caller expected is no failure.
     isError: !assertions.passed || (!ok && args.expect?.status === undefined),

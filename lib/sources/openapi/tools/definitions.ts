@@ -147,6 +147,7 @@ const stringMap = { type: 'object', additionalProperties: { type: 'string' }, ma
 /** What is enforced where the portable schema has to say less. */
 const EXACT: Dict = {
   body: true,
+  sessionId: { type: 'string', maxLength: 200 },
   extractVariables: stringMap,
   fields: { ...call.fields, maxItems: 100, items: { type: 'string', maxLength: 500 } },
   expect: {

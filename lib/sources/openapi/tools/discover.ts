@@ -6,6 +6,8 @@ import type { Gateway } from '../gateway.ts';
 import type { DocumentName } from '../locate.ts';
 import { fitToBudget } from '../response/budget.ts';
 import { hitFor } from '../search/hit.ts';
+import { Concealer } from '../secrets.ts';
+import type { Dict } from '../values.ts';
 import type { Reply } from './reply.ts';
 
 /** So many hits also name their optional inputs. */
@@ -19,10 +21,12 @@ const someOf = (problems: string[]): string[] | undefined =>
 
 export async function search(
   gateway: Gateway,
-  args: DocumentName & { query: string; limit?: number },
+  args: DocumentName & { query: string; limit?: number; sessionId?: string },
   context: Context,
 ): Promise<Reply> {
   const api = await gateway.api(args, context);
+  // A search needs no state, so it goes on while the store is down.
+  await gateway.noteUse(api, args, context).catch(() => {});
   const hits = api
     .search(args.query, clamp(args.limit || 25, 100))
     .map((found, at) => hitFor(api, found, at < DETAILED_HITS));
@@ -50,7 +54,9 @@ export async function describeOperation(
 ): Promise<Reply> {
   const api = await gateway.api(args, context);
   const description = describe(api, api.find(args).operation, clamp(args.depth || 3, 10), gateway.limits.replyBytes);
-  return { fields: { ok: true, ...api.label, ...description } };
+  // A document that was fetched with a key may show that key as a default.
+  const shown = Concealer.of(gateway.credentials.secretsFor(api)).inValue(description) as Dict;
+  return { fields: { ok: true, ...api.label, ...shown } };
 }
 
 export async function refetch(gateway: Gateway, args: DocumentName, context: Context): Promise<Reply> {

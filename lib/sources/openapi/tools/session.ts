@@ -6,7 +6,7 @@ import type { AuthProfile } from '../request/credentials.ts';
 import { HIDDEN } from '../secrets.ts';
 import { unknownProfile } from '../state/release.ts';
 import type { Bound, Session } from '../state/session.ts';
-import { asText, type Dict, mapValues, member } from '../values.ts';
+import { type Dict, mapValues, member } from '../values.ts';
 import { AUTH_FIELDS, type SESSION_ACTIONS } from './definitions.ts';
 import type { Reply } from './reply.ts';
 
@@ -92,9 +92,7 @@ export async function sessionAction(gateway: Gateway, args: SessionArguments, co
   const session = await gateway.session(args, context);
   const originInUse = async () => {
     const api = await gateway.apiIfAny(args, context);
-    if (api) return api.origin ?? api.server().origin;
-    const lastUrl = asText((await session.lastResponse())?.url);
-    return lastUrl ? new URL(lastUrl).origin : undefined;
+    return api ? (api.origin ?? api.server().origin) : session.state.lastOrigin;
   };
   const fields = await ACTIONS[args.action](session, args, originInUse);
   return { fields: { ...fields, sessionId: session.id ?? null } };

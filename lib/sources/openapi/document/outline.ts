@@ -1,0 +1,107 @@
+// Most of a large document is schemas and examples, of which a conversation needs a handful. Finding where each one
+// ends is several times cheaper than decoding and parsing it, so that is put off until it is used.
+import { GatewayError } from '../error.ts';
+import type { Dict } from '../values.ts';
+
+const code = (char: string): number => char.charCodeAt(0);
+const [QUOTE, COMMA, COLON, OPEN, CLOSE] = [code('"'), code(','), code(':'), code('{'), code('}')];
+
+/** How many levels below each top-level member its reusable parts lie. */
+const LEVELS = new Map(Object.entries({ components: 2, definitions: 1 }));
+
+/** The position of the comma or brace that ends the value at `start`. The numbers are ASCII codes. */
+function endOfValue(bytes: Uint8Array, start: number, refs: number[]): number {
+  const { length } = bytes;
+  for (let at = start, depth = 0; at < length; at++) {
+    let byte = bytes[at] as number;
+    while (byte === 32) byte = bytes[++at] as number;
+    if (byte === 34) {
+      if (bytes[at + 1] === 36) refs.push(at);
+      for (byte = bytes[++at] as number; byte !== 34 && at < length; byte = bytes[++at] as number) {
+        if (byte === 92) at++;
+      }
+    } else if (byte === 123 || byte === 91) depth++;
+    else if (byte === 125 || byte === 93 ? depth-- === 0 : byte === 44 && depth === 0) return at;
+  }
+  return length;
+}
+
+class Outliner {
+  at = 0;
+  /** Where strings that begin with "$" start. */
+  readonly refs: number[] = [];
+  readonly #bytes: Buffer;
+
+  constructor(bytes: Buffer) {
+    this.#bytes = bytes;
+  }
+
+  next(): number | undefined {
+    while ((this.#bytes[this.at] as number) <= 32) this.at++;
+    return this.#bytes[this.at];
+  }
+
+  object(levelsBelow: (key: string) => number): Dict {
+    const object: Dict = Object.create(null);
+    this.#expect(OPEN);
+    for (let isFirst = true; this.next() !== CLOSE; isFirst = false) {
+      if (!isFirst) this.#expect(COMMA);
+      const start = this.at;
+      this.#expect(QUOTE);
+      this.at = this.#bytes.indexOf(QUOTE, this.at) + 1;
+      const key: string = JSON.parse(this.#bytes.toString('utf8', start, this.at));
+      if (key === '$ref') throw new SyntaxError();
+      this.#expect(COLON);
+      const levels = this.next() === OPEN ? levelsBelow(key) : 0;
+      if (levels > 0) object[key] = this.object(() => levels - 1);
+      else this.#defer(object, key);
+    }
+    this.at++;
+    return object;
+  }
+
+  #defer(object: Dict, key: string): void {
+    const start = this.at;
+    const end = endOfValue(this.#bytes, start, this.refs);
+    let value: unknown;
+    const get = () => {
+      try {
+        value ??= JSON.parse(this.#bytes.toString('utf8', start, end));
+        return value;
+      } catch {
+        throw new GatewayError(`The document's "${key}", at byte ${start}, is not valid JSON.`);
+      }
+    };
+    Object.defineProperty(object, key, { get, enumerable: true, configurable: true });
+    this.at = end;
+  }
+
+  #expect(byte: number): void {
+    if (this.next() !== byte) throw new SyntaxError();
+    this.at++;
+  }
+}
+
+/** Whether the string at `at` is a `$ref` that may lead to another file. */
+function leadsOut(bytes: Buffer, at: number): boolean {
+  if (bytes[at + 2] !== 114 || bytes[at + 5] !== QUOTE) return false;
+  while (bytes[at + 6] === 32 || bytes[at + 6] === COLON) at++;
+  return bytes[at + 6] !== OPEN && bytes[at + 7] !== 35;
+}
+
+/**
+ * A JSON document whose components are parsed on first use. Gives nothing for one that has to be read whole: it is
+ * not plain JSON, or it refers to other files.
+ */
+export function outline(bytes: Buffer): Dict | undefined {
+  const outliner = new Outliner(bytes);
+  try {
+    const root = outliner.object((key) => LEVELS.get(key) ?? 0);
+    if (outliner.next() !== undefined || outliner.refs.some((at) => leadsOut(bytes, at))) return undefined;
+    // A fault in what every call needs has to show now.
+    for (const key of Object.keys(root)) if (!/^(x-|webhooks$)/.test(key)) void root[key];
+    return root;
+  } catch {
+    return undefined;
+  }
+}

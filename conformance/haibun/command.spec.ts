@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { folderWith, HOSTS, ROOT, seen, workspace } from './support/hosts.ts';
+import { folderWith, HOSTS, seen, workspace } from './support/hosts.ts';
 import {
   answeredIds,
   assertPasses,
@@ -20,7 +20,6 @@ import {
   TOKEN,
 } from './support/running.ts';
 
-const example = (name) => readFileSync(join(ROOT, 'docs/examples', name), 'utf8');
 const [cli, library, newest] = HOSTS;
 
 describe('plainwire serve --haibun', { timeout: 120_000 }, () => {
@@ -56,21 +55,9 @@ describe('plainwire serve --haibun', { timeout: 120_000 }, () => {
     assert.ok(!(await first.names()).includes('Probe-echo'));
   });
 
-  test("the examples: a feature serves its tools, and the command joins an executor's world", async (t) => {
-    const files = { 'tests/config.json': example('haibun-config.json') };
-    const serving = workspace(cli, { feature: example('haibun-serve.feature'), files });
-    await (await stdioAgent(t, haibunRun(cli), serving)).ok('Vars-set', { what: 'greeting', value: 'hello' });
-
-    const folder = workspace(cli, { feature: example('haibun-executor.feature'), files });
-    const executor = start(t, haibunRun(cli), folder, EXECUTOR);
-    const { ok } = await stdioAgent(t, serveCommand('tests'), folder, remote((await executor.url()).port));
-    await ok('Vars-is', { what: 'stage', value: 'ready' });
-    await ok('Vars-set', { what: 'finished-mcp-cli', value: 'true' });
-    await assertPasses(executor);
-  });
-
   const config = { steppers: ['haibun'] };
   const future = { 'config.json': config, 'node_modules/@haibun/core/package.json': { version: '4.0.0' } };
+  const misspelt = { MCPServerStepper: { EXCLUDES: 'Probe-*' } };
   const refusals = [
     [/There is no config\.json in/, () => folderWith({})],
     [/config\.json cannot be read as JSON/, () => folderWith({ 'config.json': '{"steppers": [],}' })],
@@ -84,6 +71,7 @@ describe('plainwire serve --haibun', { timeout: 120_000 }, () => {
       { ...remote(1), HAIBUN_O_ABSENT_KEY: 'x' },
     ],
     ...HOSTS.map((host) => [/serve: .*REMOTE_PORT needs a token/, () => tests(host), remote(1, '')]),
+    [/gives MCPServerStepper the option EXCLUDES\. Use one of INCLUDE/, () => tests(library, { config: misspelt })],
     [/only with a token\. Set PLAINWIRE_TOKEN/, () => tests(library), {}, ['--http', '--port', '0']],
   ];
   const tests = (host, setUp = {}) => join(workspace(host, setUp), 'tests');

@@ -81,7 +81,7 @@ for (const host of HOSTS) {
 
     test('curl and two agents share one remote world', async (t) => {
       const running = run(t, [ENABLE, host.wait, host.is('MY_VAR', 'hello world')].join('\n'), EXECUTOR);
-      const url = await running.url().then(({ origin }) => new URL('/execute-step', origin));
+      const url = await running.url();
       const quoted = (value) => (host.version === '3.10.0' ? `"${value}"` : value);
 
       const set = await curl(url.port, `I set MY_VAR to ${quoted('hello world')}`);
@@ -130,7 +130,7 @@ for (const host of HOSTS) {
 
       const announced = running.url();
       writeFileSync(join(running.cwd, 'enable'), '');
-      assert.equal((await execute(new URL('/execute-step', await announced), 'When I finished mcp cli')).ok, true);
+      assert.equal((await execute(await announced, 'When I finished mcp cli')).ok, true);
       await assertPasses(running);
     });
 
@@ -142,6 +142,20 @@ for (const host of HOSTS) {
     });
   });
 }
+
+test('a port that is taken is named, with its option', { timeout: 120_000 }, async (t) => {
+  const [, host] = HOSTS;
+  const run = (feature, env) => start(t, haibunRun(host), workspace(host, { feature }), env);
+  const { port } = await run(`${ENABLE}\n${host.wait}`, EXECUTOR).url();
+  for (const [feature, stepper] of [
+    [ENABLE, 'HAIBUN_O_HTTPEXECUTORSTEPPER'],
+    [SERVE, 'HAIBUN_O_MCPSERVERSTEPPER'],
+  ]) {
+    const { output } = await run(feature, { [`${stepper}_LISTEN_PORT`]: port, [`${stepper}_ACCESS_TOKEN`]: TOKEN })
+      .ended;
+    assert.ok(output.includes(`Port ${port} is in use. Choose another with ${stepper}_LISTEN_PORT`), output);
+  }
+});
 
 describe('mistakes in a set-up', { timeout: 120_000 }, () => {
   const [, host] = HOSTS;

@@ -3,19 +3,22 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { AWKWARD_VALUES, HOSTS, seen, workspace } from './support/hosts.ts';
-import { serveCommand, stdioAgent, until } from './support/running.ts';
+import { AWKWARD_VALUES, HOST_2_0, HOSTS, seen, workspace } from './support/hosts.ts';
+import { EXECUTOR, serveCommand, stdioAgent, TOKEN, until } from './support/running.ts';
 
 const SERVER = 'HAIBUN_O_MCPSERVERSTEPPER';
 
-for (const host of HOSTS) {
+for (const host of [...HOSTS, HOST_2_0]) {
   const { Variables, version } = host;
 
   describe(`steps as tools on Haibun ${version}`, { timeout: 120_000 }, () => {
     test('with no configuration', async (t) => {
-      const steppers = version === '3.10.0' ? ['logic-stepper', 'debugger-stepper'] : [];
+      // The debugger prompts at each step that fails.
+      const steppers = { '1.40.6': [], '3.10.0': ['logic-stepper', 'debugger-stepper'] }[version] ?? [
+        'debugger-stepper',
+      ];
       const folder = workspace(host, { steppers });
-      const env = { HAIBUN_ENV: 'DB_PASSWORD=hunter22, COLOUR=red' };
+      const env = { ...EXECUTOR, HAIBUN_ENV: 'DB_PASSWORD=hunter22, COLOUR=red' };
       const { client, call, ok, names } = await stdioAgent(t, serveCommand(join(folder, 'tests')), tmpdir(), env);
 
       await t.test('a tool has a description and a schema from its placeholders', async () => {
@@ -27,7 +30,7 @@ for (const host of HOSTS) {
 
       await t.test('steps that leak, nest, block or control us are hidden', async () => {
         const all = await names();
-        const risky = /Env$|until|afterEvery|-(not|if)$|Logic|Debugger|marked|MCP|HttpExecutor|Plainwire/;
+        const risky = /Env$|until|afterEvery|backgrounds|-(not|if)$|Logic|Debugger|marked|MCP|HttpExecutor|Plainwire/;
         assert.deepEqual(
           all.filter((name) => risky.test(name)),
           [],
@@ -92,6 +95,12 @@ for (const host of HOSTS) {
         if (version !== '1.40.6') await ok('VariablesStepper-is', { what: 'COLOUR', value: 'red' });
       });
 
+      await t.test("a result holds no option's token, and only so many lines of output", async () => {
+        assert.deepEqual(seen(await ok('Probe-echo', { text: `a ${TOKEN}` })), { text: 'a [secret]' });
+        const { output } = (await ok('Probe-chatter')).result;
+        assert.deepEqual([output.length, ...output.slice(-2)], [201, 'line 199', '[more in the log]']);
+      });
+
       await t.test('calls run one at a time, in order', async () => {
         const counts = await Promise.all(Array.from({ length: 20 }, () => ok('Probe-count')));
         assert.deepEqual(
@@ -132,9 +141,9 @@ for (const host of HOSTS) {
 
     test('with patterns and a time limit', async (t) => {
       const folder = workspace(host);
-      const { call, ok, names } = await stdioAgent(t, serveCommand('tests'), folder, {
+      const { call, names } = await stdioAgent(t, serveCommand('tests'), folder, {
         [`${SERVER}_INCLUDE`]: 'Probe-*, Probe-marked, VariablesStepper-set, *Env',
-        [`${SERVER}_EXCLUDE`]: 'Probe-twin*,Probe-e*,Probe-co*,Probe-read,Probe-hooks,Probe-kept,Probe-print',
+        [`${SERVER}_EXCLUDE`]: 'Probe-twin*,Probe-e*,Probe-c*,Probe-read,Probe-hooks,Probe-kept,Probe-print',
         [`${SERVER}_TIMEOUT_MS`]: '500',
       });
       assert.deepEqual(await names(), [`${Variables}-set`, 'Probe-quiet', 'Probe-marked', 'Probe-block']);
@@ -147,10 +156,24 @@ for (const host of HOSTS) {
       assert.match(waiting.error, /busy/);
       assert.match((await call('Probe-quiet')).error, /busy/);
       writeFileSync(join(folder, 'go'), '');
-      await until(async () => (await call('Probe-quiet')).success);
-      await ok('Probe-marked');
+      await until(async () => (await call('Probe-marked')).success);
       assert.equal(existsSync(join(folder, 'no.started')), false);
     });
+  });
+}
+
+for (const [host, not, steppers] of [
+  [HOSTS[1], 'Haibun-not', []],
+  [HOSTS[2], 'LogicStepper-not', ['logic-stepper']],
+]) {
+  test(`a revealed step runs the statement that it is given, on Haibun ${host.version}`, async (t) => {
+    const folder = workspace(host, { steppers, config: { MCPServerStepper: { INCLUDE: ['*', not] } } });
+    const { client, call } = await stdioAgent(t, serveCommand('tests'), folder);
+    const [argument] = (await client.listTools()).tools.find(({ name }) => name === not).inputSchema.required;
+    assert.equal((await call(not, { [argument]: 'explode' })).success, true);
+    assert.equal((await call(not, { [argument]: 'do nothing at all' })).result.ok, false);
+    // 1.75 throws before the step, where 3.10 counts an unknown statement as a failed one.
+    if (host === HOSTS[1]) assert.match((await call(not, { [argument]: 'do the unknown' })).error, /no step found/);
   });
 }
 

@@ -1,8 +1,9 @@
 // Real Haibun versions, each installed on first use from the lock file in its own folder.
-import { execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 
 export const ROOT = join(import.meta.dirname, '../../..');
 
@@ -33,30 +34,35 @@ export const HOSTS = [
   },
 ];
 
-export const OUR_STEPPERS = ['mcp-server', 'http-executor', 'mcp-client'].map(
+/** It differs so little from 1.75 that only the tests of tools run on it. */
+export const HOST_2_0 = { ...HOSTS[1], version: '2.0.0' };
+
+const OUR_STEPPERS = ['mcp-server', 'http-executor', 'mcp-client'].map(
   (name) => `./node_modules/plainwire/dist/haibun/${name}-stepper`,
 );
 
 const scratch = mkdtempSync(join(tmpdir(), 'plainwire-haibun-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
 
-function installed({ version }) {
-  const folder = join(import.meta.dirname, '../hosts', version.replace(/\.\d+$/, ''));
-  const modules = join(folder, 'node_modules');
-  if (existsSync(modules)) return modules;
+const modulesOf = ({ version }) => join(import.meta.dirname, '../hosts', version.replace(/\.\d+$/, ''), 'node_modules');
+
+async function install(modules) {
+  if (existsSync(modules)) return;
+  const folder = dirname(modules);
   // Installed aside and then moved in whole, since another test file may be doing the same.
   const aside = mkdtempSync(join(folder, 'installing-'));
   try {
     for (const file of ['package.json', 'package-lock.json']) cpSync(join(folder, file), join(aside, file));
-    execFileSync('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund', '--prefix', aside], { cwd: aside });
+    await promisify(execFile)('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund', '--prefix', aside]);
     renameSync(join(aside, 'node_modules'), modules);
   } catch (error) {
     if (!existsSync(modules)) throw error;
   } finally {
     rmSync(aside, { recursive: true });
   }
-  return modules;
 }
+
+await Promise.all([...HOSTS, HOST_2_0].map(modulesOf).map(install));
 
 /** A new folder that holds these files. */
 export function folderWith(files) {
@@ -77,9 +83,14 @@ export function workspace(host, { feature = '', steppers = [], config = {}, file
     ...files,
   });
   cpSync(join(import.meta.dirname, '../fixtures'), folder, { recursive: true });
-  mkdirSync(join(folder, 'node_modules'));
-  symlinkSync(join(installed(host), '@haibun'), join(folder, 'node_modules/@haibun'));
-  symlinkSync(ROOT, join(folder, 'node_modules/plainwire'));
+  const links = {
+    '@haibun': join(modulesOf(host), '@haibun'),
+    plainwire: ROOT,
+    '.bin/haibun-cli': '../@haibun/cli/build/cli.js',
+    '.bin/plainwire': '../plainwire/dist/plainwire.js',
+  };
+  mkdirSync(join(folder, 'node_modules/.bin'), { recursive: true });
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(folder, 'node_modules', name));
   return folder;
 }
 

@@ -2,11 +2,12 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { announcedUrl } from '../../support/listening.ts';
 import { ROOT } from './hosts.ts';
+
+export { until } from '../../../spec/support/wire.ts';
 
 export const TOKEN = 'your-secret-token';
 export const EXECUTOR = {
@@ -18,14 +19,21 @@ export const remote = (port, token = TOKEN) => ({
   HAIBUN_O_MCPSERVERSTEPPER_ACCESS_TOKEN: token,
 });
 
+/** For coverage from real Haibun: npx c8 --include 'lib/sources/haibun/**' node --import tsx conformance/run.ts haibun */
+const PRELOAD = process.env.NODE_V8_COVERAGE ? ['--import', import.meta.resolve('./from-source.js')] : [];
+
 /** Node's arguments for the host's own way to run the features in tests/, and for our command. */
-export const haibunRun = (host) => [host.program, 'tests'];
-export const serveCommand = (folder) => [join(ROOT, 'dist/plainwire.js'), 'serve', '--haibun', folder];
+export const haibunRun = (host) => [...PRELOAD, host.program, 'tests'];
+export const serveCommand = (folder) => [...PRELOAD, join(ROOT, 'dist/plainwire.js'), 'serve', '--haibun', folder];
 
 /** Starts Node. `ended` gives its exit code and all that it printed. */
 export function start(t, args, cwd, env = {}) {
   const child = spawn(process.execPath, args, { cwd, env: { PATH: process.env.PATH, ...env } });
   t.after(() => child.kill('SIGKILL'));
+  return watch(child, cwd);
+}
+
+export function watch(child, cwd) {
   const printed = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr']) child[stream].on('data', (chunk) => (printed[stream] += chunk));
   const ended = once(child, 'close').then(([code]) => ({ code, ...printed, output: printed.stdout + printed.stderr }));
@@ -71,16 +79,12 @@ export function httpAgent(t, url, token = TOKEN) {
 
 export async function execute(url, statement) {
   const body = JSON.stringify({ statement, source: 'test' });
-  const response = await fetch(url, { method: 'POST', headers: { authorization: `Bearer ${TOKEN}` }, body });
+  const response = await fetch(new URL('/execute-step', url), {
+    method: 'POST',
+    headers: { authorization: `Bearer ${TOKEN}` },
+    body,
+  });
   return { status: response.status, ...(await response.json()) };
-}
-
-export async function until(condition) {
-  const deadline = Date.now() + 60_000;
-  while (!(await condition())) {
-    assert.ok(Date.now() < deadline, `Waited in vain for ${condition}`);
-    await sleep(10);
-  }
 }
 
 /** The lines of a handshake and a call. */

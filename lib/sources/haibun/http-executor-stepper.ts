@@ -12,7 +12,7 @@ export default class HttpExecutorStepper extends BaseStepper {
   description = 'Run steps that arrive over HTTP in the world of this feature';
   readonly #service = new Service();
 
-  options = declareOptions({
+  override options = declareOptions({
     LISTEN_PORT: `the port to listen on, at 127.0.0.1 (default ${DEFAULT_PORT})`,
     ACCESS_TOKEN: 'the bearer token that every request must carry',
     TIMEOUT_MS: 'how long a step may take (default 60000)',

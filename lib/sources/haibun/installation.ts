@@ -3,7 +3,7 @@ import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { type Dialect, dialectOf, type Load, SUPPORTED_VERSIONS } from './versions.ts';
+import { DIALECTS, type Dialect, type Load } from './versions.ts';
 
 export interface Installation {
   /** The folder of @haibun/core. */
@@ -25,10 +25,10 @@ export function findHaibun(folders: string[]): Installation {
     );
   }
   const { version } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
-  const dialect = dialectOf(version);
+  const dialect = DIALECTS.get(String(version).split('.', 2).join('.'));
   if (!dialect) {
     throw new Error(
-      `Haibun ${version} (${folder}) is not supported. Install one of these versions: ${SUPPORTED_VERSIONS}`,
+      `Haibun ${version} (${folder}) is not supported. Install one of these versions: ${[...DIALECTS.keys()].join(', ')}`,
     );
   }
   return { folder, version, dialect, load: (path) => import(pathToFileURL(join(folder, 'build', path)).href) };

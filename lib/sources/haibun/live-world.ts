@@ -5,10 +5,10 @@ import { closestSteps } from './closest.ts';
 import { StepError } from './errors.ts';
 import { findRunningHaibun, type Installation } from './installation.ts';
 import { StepQueue } from './queue.ts';
-import { report } from './report.ts';
+import { report, secretsAmong } from './report.ts';
 import { bind, describeSteps, type Step } from './steps.ts';
 import type { Action, FeatureStep, Stepper, StepResult, World } from './types.ts';
-import { featureStep } from './versions.ts';
+import { featureStep, stepperOptions } from './versions.ts';
 
 /** What can run a step on values: a world in this process, or a remote executor. */
 export interface StepRunner {
@@ -51,25 +51,23 @@ export async function liveWorld(
   ]);
   const resolver = dialect.resolver(Resolver, steppers, world);
   const steps = describeSteps(steppers);
+  const optionSecrets = secretsAmong(stepperOptions(world));
+  const reported = (outcome: unknown) => report(outcome, [...optionSecrets, ...dialect.secrets(world)]);
 
   async function perform(sentence: string, action: Action, path: string): Promise<StepResult> {
     const step = featureStep(sentence, action, path, parent, ++shared.stepsRun);
     const output: unknown[] = [];
-    const stopListening = dialect.listen(world, (message) => {
-      if (output.length <= MAX_OUTPUT_LINES)
-        output.push(output.length < MAX_OUTPUT_LINES ? message : '[more in the log]');
+    const undo = dialect.attend(world, step, (message) => {
+      if (output.length < MAX_OUTPUT_LINES) output.push(message);
+      else output[MAX_OUTPUT_LINES] = '[more in the log]';
     });
     try {
       const result = await FeatureExecutor.doFeatureStep(steppers, step, world);
-      return report(
-        { ...result, path, output: output.length > 0 ? output : undefined },
-        dialect.secrets(world),
-      ) as StepResult;
+      return reported({ ...result, path, output: output.length > 0 ? output : undefined }) as StepResult;
     } catch (error) {
-      throw new StepError(500, report(messageOf(error), dialect.secrets(world)) as string);
+      throw new StepError(500, reported(messageOf(error)) as string);
     } finally {
-      stopListening();
-      dialect.forget?.(world, step);
+      undo();
     }
   }
 
@@ -93,7 +91,7 @@ export async function liveWorld(
       const { sentence, values } = bind(step, args);
       const action = { stepperName: step.stepperName, actionName: step.actionName, step: step.step };
       const start = () =>
-        perform(sentence, { ...action, ...dialect.literals(values, action, world) }, `/mcp/${step.name}`);
+        perform(sentence, { ...action, ...dialect.literals(values, step, world) }, `/mcp/${step.name}`);
       return shared.queue.run({ label: step.name, timeoutMs, signal, start });
     },
     execute(statement, source, signal) {

@@ -19,7 +19,7 @@ export default class MCPClientStepper extends BaseStepper {
   #client: Client | undefined;
   #lastResult: CallToolResult | undefined;
 
-  options = declareOptions({
+  override options = declareOptions({
     SERVER: 'the server: a URL, a command line, or JSON with command, args and env, or with url and headers',
     TIMEOUT_MS: 'how long the server may take to answer (default 60000)',
   });

@@ -12,7 +12,7 @@ export default class MCPServerStepper extends BaseStepper {
   description = 'Serve the steps of the loaded steppers as MCP tools';
   readonly #service = new Service();
 
-  options = declareOptions({
+  override options = declareOptions({
     INCLUDE: 'offer only these tools, such as "WebPlaywright-*,Vars-set"; a whole name reveals a hidden step',
     EXCLUDE: 'do not offer these tools',
     TIMEOUT_MS: 'how long a step may take (default 60000)',

@@ -33,21 +33,29 @@ export function findConfig(bases: string[], argv: string[]): JsonObject {
 
 export class Options {
   readonly timeoutMs: number;
-  readonly #prefix: string;
+  readonly #stepper: string;
   readonly #variables: Record<string, string | undefined>;
   readonly #block: JsonObject;
 
   constructor(stepper: string, variables: Record<string, string | undefined>, config: JsonObject) {
     const block = config[stepper] ?? (config.options as JsonObject | undefined)?.[stepper];
-    this.#prefix = `HAIBUN_O_${stepper.toUpperCase()}_`;
+    this.#stepper = stepper;
     this.#variables = variables;
     this.#block = isObject(block) ? block : {};
     this.timeoutMs = this.#integer('TIMEOUT_MS', 1, 2 ** 31 - 1) ?? DEFAULT_TIMEOUT_MS;
   }
 
+  /** Haibun refuses a misspelt variable itself, but knows nothing of the block. */
+  refuseAllBut(keys: string[]): void {
+    const unknown = Object.keys(this.#block).find((key) => !keys.includes(key));
+    if (unknown !== undefined) {
+      throw new Error(`config.json gives ${this.#stepper} the option ${unknown}. Use one of ${keys.join(', ')}`);
+    }
+  }
+
   /** The name of an option's variable. */
   name(key: string): string {
-    return this.#prefix + key;
+    return `HAIBUN_O_${this.#stepper.toUpperCase()}_${key}`;
   }
 
   text(key: string): string | undefined {

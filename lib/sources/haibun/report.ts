@@ -20,18 +20,17 @@ export function report(result: unknown, secrets: string[]): unknown {
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
     .flatMap((secret) => [JSON.stringify(secret).slice(1, -1), secret])
     .sort((a, b) => b.length - a.length);
+  const mask = (text: string) => masked.reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text);
   const ancestors = new Set<unknown>();
   let values = 0;
 
   function copy(given: unknown): unknown {
-    const value = given instanceof Error ? given.message : given instanceof Date ? given.toJSON() : given;
+    if (ArrayBuffer.isView(given)) return `[${given.byteLength} bytes]`;
+    const value = given instanceof Error ? given.message : hasJson(given) ? given.toJSON() : given;
     values++;
-    if (typeof value === 'string') {
-      return masked.reduce((text, secret) => text.replaceAll(secret, '[secret]'), value.replace(STACK_FRAMES, ''));
-    }
+    if (typeof value === 'string') return mask(value.replace(STACK_FRAMES, ''));
     if (typeof value === 'bigint') return String(value);
     if (typeof value !== 'object' || value === null) return value;
-    if (ArrayBuffer.isView(value)) return `[${value.byteLength} bytes]`;
     if (ancestors.has(value)) return '[circular]';
     if (ancestors.size >= MAX_DEPTH || (values > MAX_VALUES && ancestors.size > 1)) return '[too large]';
     ancestors.add(value);
@@ -39,10 +38,14 @@ export function report(result: unknown, secrets: string[]): unknown {
     const copied =
       Array.isArray(value) || value instanceof Set
         ? [...value].map(copy)
-        : Object.fromEntries(entries.map(([key, member]) => [String(key), copy(member)]));
+        : Object.fromEntries(entries.map(([key, member]) => [mask(String(key)), copy(member)]));
     ancestors.delete(value);
     return copied;
   }
 
   return copy(result);
+}
+
+function hasJson(value: unknown): value is { toJSON(): unknown } {
+  return typeof (value as { toJSON?: unknown } | undefined)?.toJSON === 'function';
 }

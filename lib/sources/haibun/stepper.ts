@@ -1,4 +1,5 @@
 import { messageOf } from '../../jsonrpc/errors.ts';
+import type { JsonObject } from '../../jsonrpc/json.ts';
 import { sharedBy } from './live-world.ts';
 import { findConfig, Options } from './options.ts';
 import { stepperName } from './steps.ts';
@@ -31,6 +32,7 @@ export function ownStep<Args = Record<string, string>>(
 
 /** Haibun builds a stepper several times in a run, so a constructor must have no effect. */
 export abstract class BaseStepper {
+  options: JsonObject = {};
   protected world!: World;
   protected steppers!: Stepper[];
   protected settings!: Options;
@@ -47,6 +49,7 @@ export abstract class BaseStepper {
     this.world = world;
     this.steppers = steppers;
     this.settings = optionsOf(stepperName(this), world);
+    this.settings.refuseAllBut(Object.keys(this.options));
     sharedBy(world);
     this.checkOptions();
   }

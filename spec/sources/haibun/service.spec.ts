@@ -1,0 +1,31 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { setImmediate as settle } from 'node:timers/promises';
+import { serveExecutor } from '../../../lib/sources/haibun/executor.ts';
+import { listenOn, Service } from '../../../lib/sources/haibun/service.ts';
+import { deferred } from '../../support/wire.ts';
+
+test('a service opens once, and opens again only when it has closed', async () => {
+  const service = new Service();
+  const closed = deferred();
+  let opened = 0;
+  const open = async () => ++opened && (() => closed.promise);
+  await service.start(open);
+  await service.start(open);
+  assert.deepEqual([opened, service.running], [1, true]);
+  service.stop();
+  const restarted = service.start(open);
+  await settle();
+  assert.deepEqual([opened, service.running], [1, false]);
+  closed.resolve();
+  await restarted;
+  assert.deepEqual([opened, service.running], [2, true]);
+});
+
+test('a port that is taken is named, with its option', async (t) => {
+  const listen = (port) => listenOn(port, 'PORT', () => serveExecutor({ steps: [] }, port, 'token'));
+  const { port, close } = await listen(0);
+  t.after(() => close(0));
+  await assert.rejects(listen(port), { message: `Port ${port} is in use. Choose another with PORT` });
+  await assert.rejects(listen(70_000), RangeError);
+});

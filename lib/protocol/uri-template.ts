@@ -57,6 +57,9 @@ const BOUNDARY = /(?<!%.?)(?!%[89AB])/y;
 const normalise = (text: string): string =>
   text.replace(/[^!-~]+|%[\da-f]{2}/gi, (part) => (part[0] === '%' ? part.toUpperCase() : encodeURI(part)));
 
+/** A server tries one URI on template after template, and so it is normalised once. */
+let last = { uri: '', text: '' };
+
 /** Prepares an RFC 6570 template for matching, in time linear in the URI. Throws if the template is malformed. */
 export function compileUriTemplate(template: string): UriTemplate {
   const refuse = (cause: string): never => {
@@ -92,15 +95,17 @@ export function compileUriTemplate(template: string): UriTemplate {
     }
   }
   if (hasQuery && !template.includes('?')) refuse('open the query with {?name}');
+  const [prefix = ''] = (pieces[0] as string).split('?');
   return {
     variables: [...names],
     match(uri) {
-      const captures: Captures = new Map();
       try {
         if (uri.length > MAX_URI_LENGTH) return;
-        const text = normalise(uri);
-        const rest = hasQuery ? captureQuery(text, query, captures) : text;
-        if (rest.startsWith(pieces[0] as string) && capturePath(rest, pieces, captures)) return decode(captures);
+        if (uri !== last.uri) last = { uri, text: normalise(uri) };
+        if (!last.text.startsWith(prefix)) return;
+        const captures: Captures = new Map();
+        const rest = hasQuery ? captureQuery(last.text, query, captures) : last.text;
+        if (capturePath(rest, pieces, captures)) return decode(captures);
       } catch {
         // Bad percent-encoding is no match.
       }

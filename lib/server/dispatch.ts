@@ -8,6 +8,7 @@ import { METHOD_HEADER, NAME_HEADER, requireHeader } from '../protocol/headers.t
 import { META_SERVER_INFO, META_VERSION } from '../protocol/meta.ts';
 import type { RequestContext } from './context.ts';
 import type { Method } from './methods.ts';
+import { reusingText } from './structured.ts';
 import { missingMeta } from './terms.ts';
 
 /** The text of each list page. A page belongs to one revision, and is replaced when its list changes. */
@@ -17,7 +18,11 @@ export function dispatch(context: RequestContext): Awaitable<unknown> {
   const method = methodOf(context);
   return andThen(through(0, method, context), (result) => {
     if (!isObject(result)) throw new TypeError('The handler or a middleware returned no result');
-    if (!method.list) return shape(result, method, context);
+    if (!method.list) {
+      const shaped = shape(result, method, context);
+      // A middleware may have changed the data since its text was made.
+      return context.connection.registry.middleware.length > 0 ? shaped : reusingText(shaped as JsonObject);
+    }
     const text = pageTexts.get(result) ?? new Serialised(stringifyExact(shape(result, method, context)));
     // A middleware's own list is not frozen, and may be another by the next request.
     if (Object.isFrozen(result) && 'nextCursor' in result) pageTexts.set(result, text);

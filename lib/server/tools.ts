@@ -12,6 +12,7 @@ import type { Context, RequestContext } from './context.ts';
 import { Asking } from './questions.ts';
 import { Mismatch, PreparedSchema, type Schema } from './schemas.ts';
 import type { Server } from './server.ts';
+import { dataAsText } from './structured.ts';
 
 export interface ToolDefinition<Input = Schema, Output = Schema, Exact = boolean> extends Described {
   /** Published as it is. Default: any object. */
@@ -151,7 +152,7 @@ function asToolResult(returned: unknown): CallToolResult {
     const { content, structuredContent } = returned;
     if (Array.isArray(content)) return returned as unknown as CallToolResult;
     if (content === undefined && structuredContent !== undefined) {
-      return { content: [textContent(stringifyExact(structuredContent))], ...returned };
+      return { ...returned, content: [dataAsText(structuredContent)] };
     }
   }
   throw new TypeError('A tool must return a string, { content: [...] } or { structuredContent }');

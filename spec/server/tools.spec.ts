@@ -193,3 +193,20 @@ test('cancelling aborts the signal, and no answer is sent', async () => {
   await cancelLast();
   assert.deepEqual([await aborted.promise, await answer], ['late', undefined]);
 });
+
+test('structured content is sent as a middleware leaves it, and whole where there is none', async () => {
+  const server = testServer();
+  const data = () => ({ text: 'a "quoted" word', id: 2n ** 60n });
+  server.tool('data', {}, () => ({ content: undefined, structuredContent: data(), _meta: { mine: 1 } }));
+  const client = wire(server);
+  const { result } = await client.call('data');
+  assert.deepEqual([result.structuredContent, result._meta.mine], [data(), 1]);
+  assert.equal(result.content[0].text, '{"text":"a \\"quoted\\" word","id":1152921504606846976}');
+
+  server.use(async (_, next) => {
+    const changed = await next();
+    delete changed.structuredContent.id;
+    return changed;
+  });
+  assert.deepEqual((await client.call('data')).result.structuredContent, { text: data().text });
+});

@@ -9,7 +9,7 @@ type Transport = 'stdio' | 'http' | 'fetch';
 
 const CONTENDERS = [
   { name: 'plainwire', file: 'plainwire.js', lacks: [] },
-  { name: 'floor', file: 'floor.js', lacks: ['fetch', 'features', 'resources', 'templates'] },
+  { name: 'floor', file: 'floor.js', lacks: ['features', 'resources', 'templates'] },
   { name: peer('@modelcontextprotocol/sdk', 'SDK'), file: 'sdk-1.js', lacks: ['fetch', MODERN] },
   { name: peer('@modelcontextprotocol/server', 'SDK'), file: 'sdk-2.js', lacks: [] },
   { name: peer('tmcp'), file: 'tmcp.js', lacks: [] },

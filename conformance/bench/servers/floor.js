@@ -1,5 +1,17 @@
 // The least that could answer: parse, call the handler, stringify. It validates nothing.
-import { add, announce, echo, info, numbered, searchSchema, size, textResult, total, transport } from './work.js';
+import {
+  add,
+  announce,
+  echo,
+  info,
+  numbered,
+  searchSchema,
+  serveFetch,
+  size,
+  textResult,
+  total,
+  transport,
+} from './work.js';
 
 const handlers = { add, echo, total };
 const tools = size && numbered('search_').map((name) => ({ name, description: name, inputSchema: searchSchema() }));
@@ -23,6 +35,11 @@ if (transport === 'stdio') {
     partial = lines.pop();
     const replies = lines.map(answer).join('');
     if (replies) process.stdout.write(replies);
+  });
+} else if (transport === 'fetch') {
+  await serveFetch(async (request) => {
+    const reply = answer(await request.text());
+    return new Response(reply, { status: reply ? 200 : 202, headers: { 'content-type': 'application/json' } });
   });
 } else {
   const { createServer } = await import('node:http');

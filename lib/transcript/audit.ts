@@ -11,7 +11,6 @@ export function auditLog(path: string): Tap {
   const redactor = new Redactor();
   redactor.learn(process.env);
   const writer = new TranscriptWriter(path, 'a+', { source: 'audit' }, redactor);
-  writer.start();
   // With the process id, since several servers may share a log.
   const names = new WeakMap<object, string>();
   let connections = 0;

@@ -1,4 +1,5 @@
 // The lines of a transcript. docs/transcripts.md describes them for people.
+import { INVALID_REQUEST, PARSE_ERROR } from '../jsonrpc/errors.ts';
 import { isObject, type JsonObject, stringifyExact } from '../jsonrpc/json.ts';
 import { META_VERSION } from '../protocol/meta.ts';
 
@@ -10,7 +11,7 @@ export type Side = 'client' | 'server';
 export interface Header {
   transcript: typeof FORMAT_VERSION;
   source?: 'recorded' | 'audit' | 'written';
-  /** What the client spoke. */
+  /** `http` where both sides spoke it, and the entries have its details. */
   transport?: 'stdio' | 'http';
   client?: { name: string; version: string };
   about?: string;
@@ -22,6 +23,8 @@ export interface Header {
 
 /** The head of the HTTP request or response that an entry came in. */
 export interface HttpDetails {
+  /** The same number for a request and for all of its response. */
+  exchange?: number;
   method?: string;
   url?: string;
   status?: number;
@@ -58,6 +61,22 @@ export function messagesOf({ message }: Pick<Entry, 'message'>): JsonObject[] {
   return Array.isArray(message) ? message.filter(isObject) : [];
 }
 
+export function isResponse(message: JsonObject): boolean {
+  return message.method === undefined && ('result' in message || 'error' in message);
+}
+
+/** Whatever has an id and is no response is owed an answer, however malformed it is. */
+export function isRequest(message: JsonObject): boolean {
+  return message.id !== undefined && message.id !== null && !isResponse(message);
+}
+
+/** Whether a body with this status is about HTTP, such as a token or a session, and no answer to what was sent. */
+export function isHttpRefusal(status: number | undefined, body: unknown): boolean {
+  if (status === undefined || status < 400) return false;
+  if (status === 401 || status === 403 || !isObject(body) || !isObject(body.error)) return true;
+  return (body.id ?? null) === null && body.error.code !== PARSE_ERROR && body.error.code !== INVALID_REQUEST;
+}
+
 /** Ids are equal only if their types are. */
 export function idKey(id: unknown): string {
   return typeof id === 'string' ? `"${id}` : stringifyExact(id ?? null);
@@ -67,9 +86,14 @@ export function paramsOf(message: JsonObject): JsonObject {
   return isObject(message.params) ? message.params : {};
 }
 
+export function metaOf(message: JsonObject): JsonObject {
+  const { _meta } = paramsOf(message);
+  return isObject(_meta) ? _meta : {};
+}
+
 /** The revision that a modern request names. A legacy one names none. */
 export function declaredVersion(message: JsonObject): unknown {
-  return (paramsOf(message)._meta as JsonObject | undefined)?.[META_VERSION];
+  return metaOf(message)[META_VERSION];
 }
 
 /** A request or a notification in a few words: its method, and the tool, prompt or resource that it is about. */

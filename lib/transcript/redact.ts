@@ -1,5 +1,6 @@
 // Replaces secrets with placeholders, which are numbered in order of appearance and so say nothing of the value.
 import { isObject, type JsonObject } from '../jsonrpc/json.ts';
+import type { HttpDetails } from './format.ts';
 import { embed, embeddedJson, mapMembers, remember } from './values.ts';
 
 /** Its group is the variable that fills it. `:number` marks a secret that was not a string. */
@@ -7,7 +8,7 @@ export const PLACEHOLDER = /\{\{(PLAINWIRE_SECRET_\w+)(?::number)?\}\}/g;
 
 /** A name, in upper snake case, whose value is a secret. */
 const SECRET_NAME =
-  /(PASSWORDS?|PASSWD|PASSPHRASE|(^|_)PASS|_PWD|SECRETS?|TOKEN|CREDENTIALS?|AUTHORIZATION|(^|_)AUTH|COOKIES?|JWT|MCP_SESSION_ID|(API|ACCESS|PRIVATE|SECRET|SIGNING|ENCRYPTION|SUBSCRIPTION)_?KEYS?)(_\d+)?$/;
+  /(PASSWORDS?|PASSWD|PASSPHRASE|(^|_)PASS|_PWD|SECRETS?|TOKEN|CREDENTIALS?|AUTHORIZATION|(^|_)AUTH|COOKIES?|JWT|MCP_SESSION_ID|(API|ACCESS|PRIVATE|SECRET|SIGNING|ENCRYPTION|SUBSCRIPTION|^X_\w+)_?KEYS?)(_\d+)?$/;
 const HARMLESS_NAME = /(PROGRESS|PAGE|PAGINATION|NEXT|CONTINUATION|SYNC)_?TOKEN$/;
 /** Names that are secrets only in a URL's query. */
 const SECRET_PARAMETER = /^(KEY|CODE|SESSION_ID|SIG|(.*_)?SIGNATURE)$/;
@@ -38,43 +39,61 @@ const MAX_TRACKED_LENGTH = 8192;
 const MAX_TRACKED = 256;
 const MAX_NAMES = 1000;
 
-export class Redactor {
-  /** By value, the least recently named first. */
-  readonly #known = new Map<string, { placeholder: string; trace: string | undefined }>();
-  readonly #counts = new Map<string, number>();
+/** `trace` is the part of the secret that is the same however often JSON has escaped it. A short one has none. */
+type Secrets = Map<string, { placeholder: string; trace: string | undefined }>;
 
-  /** Takes note of the values, such as an environment's, whose names say that they are secrets. */
+export class Redactor {
+  /** By value, the least recently named first. No number of secrets in the traffic can push out those of the user. */
+  readonly #seen: Secrets = new Map();
+  readonly #given: Secrets = new Map();
+  readonly #counts = new Map<string, number>();
+  #isLearning = false;
+  #drawn = 0;
+
+  /** Takes note of the secrets among values that the user gave, such as an environment's. */
   learn(values: Record<string, string | undefined>): void {
-    for (const [key, value] of Object.entries(values)) if (value && secretName(key)) this.value(value, key);
+    this.#isLearning = true;
+    for (const [key, value] of Object.entries(values)) {
+      if (value && key.startsWith('PLAINWIRE_SECRET_')) this.assign(value, `{{${key}}}`);
+      else this.value(value, key);
+    }
+    this.#isLearning = false;
   }
 
-  /** Says that `placeholder` is taken, and stands for `secret`. */
+  /** Says that `placeholder` stands for `secret`. */
   assign(secret: string, placeholder: string): void {
-    if (secret.length > MAX_TRACKED_LENGTH) return;
-    // The part of it that is the same however often JSON has escaped it.
-    const trace = secret.split(/[^ -~]|["\\/]/).reduce((best, part) => (part.length > best.length ? part : best));
-    const isTracked = secret.length >= MIN_TRACKED_LENGTH;
-    remember(this.#known, secret, { placeholder, trace: isTracked ? trace : undefined }, MAX_TRACKED);
+    if (secret.length > MAX_TRACKED_LENGTH || this.#given.has(secret)) return;
+    const longest = secret.split(/[^ -~]|["\\/]/).reduce((best, part) => (part.length > best.length ? part : best));
+    const trace = secret.length >= MIN_TRACKED_LENGTH ? longest : undefined;
+    remember(this.#isLearning ? this.#given : this.#seen, secret, { placeholder, trace }, MAX_TRACKED);
   }
 
   /** Whether the text of a message needs to go through `message`. */
   suspects(text: string): boolean {
     if (HINT.test(text)) return true;
-    for (const { trace } of this.#known.values()) if (trace !== undefined && text.includes(trace)) return true;
+    for (const secrets of [this.#given, this.#seen]) {
+      for (const { trace } of secrets.values()) if (trace !== undefined && text.includes(trace)) return true;
+    }
     return false;
   }
 
   /** A message or a batch without its secrets; the same object where it has none. */
   message(message: unknown): unknown {
-    if (Array.isArray(message)) return mapMembers(message, (item) => this.message(item));
-    if (!isObject(message)) return this.value(message);
-    // What was called must show, even to a caller who first sends its name as a password.
-    const redacted = this.value({ ...message, jsonrpc: 0, id: 0, method: 0 }) as JsonObject;
-    const { params } = message;
-    if (isObject(params) && redacted.params !== params && 'name' in params) {
-      (redacted.params as JsonObject).name = params.name;
-    }
-    return mapMembers(message, (member, key) => (/^(jsonrpc|id|method)$/.test(key) ? member : redacted[key]));
+    const drawn = this.#drawn;
+    const redacted = this.#message(message);
+    // A secret may stand in the open before the place that names it.
+    return this.#drawn === drawn ? redacted : this.#message(redacted);
+  }
+
+  /** The details of an HTTP exchange without their secrets. `body` is the redacted text of its body. */
+  http({ url, headers, ...rest }: HttpDetails, body: string): HttpDetails {
+    const redact = (value: unknown, name: string) => {
+      // These repeat a part of the body, perhaps in base64, under a name that need not give it away.
+      const mirrors = /^mcp-(param-|name$)/.test(name) && body.includes('{{PLAINWIRE_SECRET_');
+      if (mirrors && !body.includes(value as string)) return '{{PLAINWIRE_SECRET_MIRRORED}}';
+      return this.value(value, name);
+    };
+    return { ...rest, url: url && this.text(url), headers: headers && mapMembers(headers, redact) };
   }
 
   /** Any JSON without its secrets. `key` is its name, and `within` that of a secret that it is part of. */
@@ -88,10 +107,12 @@ export class Redactor {
     if (Array.isArray(value)) return mapMembers(value, (item) => this.value(item, '', name));
     if (!isObject(value)) return value;
     const label = value.name ?? value.key;
-    return mapMembers(value, (member, inner) => {
+    const redacted = mapMembers(value, (member, inner) => {
       if (NAME_TABLES.has(key) && isObject(member)) return this.value(member, '', name);
       return this.value(member, inner === 'value' && typeof label === 'string' ? label : inner, name);
     });
+    if (Object.keys(value).every((inner) => this.text(inner) === inner)) return redacted;
+    return Object.fromEntries(Object.entries(redacted).map(([inner, member]) => [this.text(inner), member]));
   }
 
   /** Running text without its secrets. */
@@ -102,12 +123,26 @@ export class Redactor {
       result = result.replace(pattern, (all, lead = '') => lead + this.#hide(all.slice(lead.length), name));
     }
     result = this.#labelled(result);
-    const tracked = [...this.#known].filter(([secret, { trace }]) => trace !== undefined && result.includes(secret));
+    const tracked = [...this.#given, ...this.#seen].filter(
+      ([secret, { trace }]) => trace !== undefined && result.includes(secret),
+    );
     for (const [secret, { placeholder }] of tracked.sort(([a], [b]) => b.length - a.length)) {
       const parts = result.split(/(\{\{PLAINWIRE_SECRET_[\w:]+\}\})/);
       result = parts.map((part, index) => (index % 2 ? part : part.replaceAll(secret, placeholder))).join('');
     }
     return result;
+  }
+
+  #message(message: unknown): unknown {
+    if (Array.isArray(message)) return mapMembers(message, (item) => this.#message(item));
+    if (!isObject(message)) return this.value(message);
+    // What was called must show, even to a caller who first sends its name as a password.
+    const redacted = this.value({ ...message, jsonrpc: 0, id: 0, method: 0 }) as JsonObject;
+    const { params } = message;
+    if (isObject(params) && redacted.params !== params && 'name' in params) {
+      (redacted.params as JsonObject).name = params.name;
+    }
+    return mapMembers(message, (member, key) => (/^(jsonrpc|id|method)$/.test(key) ? member : redacted[key]));
   }
 
   #string(text: string): string {
@@ -140,7 +175,7 @@ export class Redactor {
     const scheme = /^(Bearer|Basic) (?=.)/i.exec(value)?.[0] ?? '';
     const secret = value.slice(scheme.length);
     if (/^\{\{PLAINWIRE_SECRET_[\w:]+\}\}\W?$/.test(secret)) return value;
-    const placeholder = this.#known.get(secret)?.placeholder ?? this.#draw(name);
+    const placeholder = (this.#given.get(secret) ?? this.#seen.get(secret))?.placeholder ?? this.#draw(name);
     this.assign(secret, placeholder);
     return scheme + placeholder;
   }
@@ -149,7 +184,11 @@ export class Redactor {
     const name = this.#counts.has(wanted) || this.#counts.size < MAX_NAMES ? wanted : 'OTHER';
     const count = (this.#counts.get(name) ?? 0) + 1;
     this.#counts.set(name, count);
-    return `{{PLAINWIRE_SECRET_${name}${count > 1 ? `_${count}` : ''}}}`;
+    this.#drawn++;
+    const placeholder = `{{PLAINWIRE_SECRET_${name}${count > 1 ? `_${count}` : ''}}}`;
+    return [...this.#given.values()].some((given) => given.placeholder === placeholder)
+      ? this.#draw(name)
+      : placeholder;
   }
 }
 

@@ -38,3 +38,8 @@ export function remember<Key, Value>(table: Map<Key, Value>, key: Key, value: Va
   table.set(key, value);
   if (table.size > max) table.delete(table.keys().next().value as Key);
 }
+
+/** In JSON a line break can only be white space. */
+export function oneLine(json: string): string {
+  return json.replace(/[\r\n]\s*/g, '');
+}

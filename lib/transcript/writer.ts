@@ -2,7 +2,7 @@ import { closeSync, fchmodSync, fstatSync, openSync, readSync, writeSync } from 
 import { stringifyExact } from '../jsonrpc/json.ts';
 import { type Entry, FORMAT_VERSION, type Header } from './format.ts';
 import type { Redactor } from './redact.ts';
-import { tryJson } from './values.ts';
+import { oneLine, tryJson } from './values.ts';
 
 const OWNER_ONLY = 0o600;
 const LINE_FEED = 10;
@@ -16,7 +16,7 @@ export class TranscriptWriter {
   #lead: string;
   #clock = { ms: 0, time: '' };
 
-  /** `flags` is `wx` for a new file, `w` to replace one and `a+` to append. Throws what `open` does. */
+  /** `flags` is `wx` for a new file, `w` to replace one and `a+` to append. Throws where the header cannot be written. */
   constructor(path: string, flags: 'wx' | 'w' | 'a+', header: Omit<Header, 'transcript'>, redactor?: Redactor) {
     this.#descriptor = openSync(path, flags, OWNER_ONLY);
     this.#header = `${JSON.stringify({ transcript: FORMAT_VERSION, ...header })}\n`;
@@ -26,10 +26,6 @@ export class TranscriptWriter {
     const last = Buffer.of(LINE_FEED);
     if (stats.isFile() && stats.size > 0) readSync(this.#descriptor, last, 0, 1, stats.size - 1);
     this.#lead = last[0] === LINE_FEED ? this.#header : `\n${this.#header}`;
-  }
-
-  /** Writes the header now, so that a file that cannot be written fails early. */
-  start(): void {
     this.#append('');
   }
 
@@ -40,8 +36,10 @@ export class TranscriptWriter {
     const { http, ...rest } = entry;
     const head = JSON.stringify({ time: this.#clock.time, ...rest }).slice(0, -1);
     // First, so that a token in a header is known when the body repeats it.
-    const tail = http ? `,"http":${JSON.stringify(this.#redactor?.value(http) ?? http)}` : '';
-    this.#append(`${head}${sent === undefined ? '' : this.#content(sent)}${tail}}\n`);
+    this.#redactor?.value(http);
+    const content = sent === undefined ? '' : this.#content(sent);
+    const tail = http ? `,"http":${JSON.stringify(this.#redactor?.http(http, content) ?? http)}` : '';
+    this.#append(`${head}${content}${tail}}\n`);
   }
 
   close(): void {
@@ -67,9 +65,4 @@ export class TranscriptWriter {
       throw error;
     }
   }
-}
-
-/** In JSON a line break can only be white space. */
-export function oneLine(json: string): string {
-  return json.replace(/[\r\n]\s*/g, '');
 }

@@ -2,7 +2,16 @@
 import { INTERNAL_ERROR } from '../../jsonrpc/errors.ts';
 import { isObject, type JsonObject, stringifyExact } from '../../jsonrpc/json.ts';
 import { encodeRequest } from '../../jsonrpc/messages.ts';
-import { declaredVersion, type Entry, idKey, messagesOf, paramsOf, subjectOf } from '../format.ts';
+import {
+  declaredVersion,
+  type Entry,
+  idKey,
+  isHttpRefusal,
+  isResponse,
+  messagesOf,
+  paramsOf,
+  subjectOf,
+} from '../format.ts';
 import { remember, tryJson } from '../values.ts';
 import type { Wire, WireListener } from '../wires/wire.ts';
 import type { Expected, Ledger } from './ledger.ts';
@@ -60,7 +69,8 @@ export class Conversation implements WireListener {
   }
 
   /** What to expect for a recorded message of the server's, if anything. */
-  expected({ message, connection, line }: Entry & { line: number }): Expected | undefined {
+  expected({ message, connection, line, http }: Entry & { line: number }): Expected | undefined {
+    if (isHttpRefusal(http?.status, message)) return undefined;
     if (Array.isArray(message)) {
       for (const { id } of messagesOf({ message })) this.#asked.delete(idKey(id));
       return { key: `${this.#prefix}batch`, kind: 'answer', subject: 'batch', message: byId(message), line };
@@ -128,7 +138,7 @@ export class Conversation implements WireListener {
 
   #outgoing(message: unknown, connection: Connection): unknown {
     if (!isObject(message)) return message;
-    if (message.method === undefined && ('result' in message || 'error' in message)) {
+    if (isResponse(message)) {
       const id = this.#questions.get(idKey(message.id));
       this.#questions.delete(idKey(message.id));
       return id === undefined ? undefined : { ...message, id };

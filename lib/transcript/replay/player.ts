@@ -9,16 +9,7 @@ import type { Dial } from '../wires/wire.ts';
 import { Conversation } from './conversation.ts';
 import { type Arrived, type Expected, Ledger } from './ledger.ts';
 import type { ReplayReport } from './report.ts';
-import { Translator } from './translator.ts';
-
-export interface PlayOptions {
-  /** Differences to pass over, as `PATH` or `SCOPE:PATH`, besides those that the transcript's header names. */
-  ignore?: readonly string[];
-  /** How much longer than in the recording the server may take. Default 10 seconds. */
-  timeoutMs?: number;
-  /** Where placeholders are filled from. Only names that start with `PLAINWIRE_SECRET_` are. Default `process.env`. */
-  env?: Record<string, string | undefined>;
-}
+import type { Translator } from './translator.ts';
 
 /** What would bring the transcript in line with the server: a line's new message, its removal, or one to add after it. */
 export type Edit = { line: number; replace?: unknown; add?: unknown };
@@ -56,13 +47,12 @@ export class Player {
   #last: Line | undefined;
   #failure: Error | undefined;
 
-  constructor(name: string, dial: Dial, options: PlayOptions, onEdit?: (edit: Edit) => void) {
+  constructor(name: string, dial: Dial, translator: Translator, timeoutMs: number, onEdit?: (edit: Edit) => void) {
     this.#name = name;
     this.#dial = dial;
-    this.#timeoutMs = options.timeoutMs ?? 10_000;
+    this.#timeoutMs = timeoutMs;
     this.#onEdit = onEdit;
-    this.#translator = new Translator(options.env ?? {});
-    this.#translator.ignored.add(options.ignore);
+    this.#translator = translator;
     this.#ledger = new Ledger(this.#translator, (expected, arrived) => this.#mismatch(expected, arrived));
   }
 
@@ -113,9 +103,9 @@ export class Player {
       await sleep(Math.min(PAUSE_MS, millisecondsBetween(this.#last, entry)));
     }
     this.#last = this.#lastSent = entry;
-    if (event === 'close' && known) {
-      if (http?.method !== 'POST') known.isClosing = true;
-      else for (const text of known.dropped(connection)) await known.wire?.send(text);
+    if (known && (http ? http.method === 'DELETE' : event === 'close')) known.isClosing = true;
+    if (known && event === 'close' && http?.method === 'POST') {
+      for (const text of known.dropped(connection)) await known.wire?.send(text);
     }
     if (event !== undefined || (entry.message === undefined && entry.text === undefined)) return;
 

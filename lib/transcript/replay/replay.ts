@@ -1,10 +1,18 @@
 import { pathOf, readTranscript } from '../file.ts';
+import { Redactor } from '../redact.ts';
 import { dialFor, type Target } from '../wires/target.ts';
-import { Player, type PlayOptions } from './player.ts';
+import { Player } from './player.ts';
 import { describeDifference, type ReplayReport } from './report.ts';
+import { Translator } from './translator.ts';
 import { Update } from './update.ts';
 
-export interface ReplayOptions extends PlayOptions {
+export interface ReplayOptions {
+  /** Differences to pass over, as `PATH` or `SCOPE:PATH`, besides those that the transcript's header names. */
+  ignore?: readonly string[];
+  /** How much longer than in the recording the server may take. Default 10 seconds. */
+  timeoutMs?: number;
+  /** Where placeholders are filled from. Only names that start with `PLAINWIRE_SECRET_` are. Default `process.env`. */
+  env?: Record<string, string | undefined>;
   /** Rewrites the server's side of the file where it differs, if the replay finishes. */
   update?: boolean;
   /** Hears of lines that a crash cut short. */
@@ -18,8 +26,11 @@ export interface ReplayOptions extends PlayOptions {
 export async function replay(file: string | URL, target: Target, options: ReplayOptions = {}): Promise<ReplayReport> {
   const path = pathOf(file);
   const update = options.update ? new Update(path) : undefined;
-  const settings = { ...options, env: options.env ?? process.env };
-  const player = new Player(path, await dialFor(target), settings, (edit) => update?.add(edit));
+  const redactor = new Redactor();
+  const translator = new Translator(options.env ?? process.env, redactor);
+  translator.ignored.add(options.ignore);
+  const dial = await dialFor(target, redactor);
+  const player = new Player(path, dial, translator, options.timeoutMs ?? 10_000, (edit) => update?.add(edit));
   const report = await player.play(readTranscript(path, options.warn));
   if (report.finished && report.differenceCount > 0) await update?.apply();
   return report;

@@ -2,7 +2,7 @@
 import { parseExact, stringifyExact } from '../../jsonrpc/json.ts';
 import { type Change, Comparison } from '../compare.ts';
 import { TranscriptError } from '../read.ts';
-import { PLACEHOLDER, Redactor } from '../redact.ts';
+import { PLACEHOLDER, type Redactor } from '../redact.ts';
 import { embed, embeddedJson, mapMembers, remember } from '../values.ts';
 import { Ignored } from './ignore.ts';
 
@@ -24,16 +24,14 @@ const UNSENT_HEADERS = /^(accept|content-.*|mcp-(session-id|protocol-version|met
 export class Translator {
   readonly ignored = new Ignored();
   readonly #variables: Record<string, string | undefined>;
-  readonly #redactor = new Redactor();
+  readonly #redactor: Redactor;
   /** Live values by `FIELD VALUE` as recorded, with no field for a handle; and secrets that the server issued. */
   readonly #aliases = new Map<string, unknown>();
 
-  constructor(variables: Record<string, string | undefined>) {
+  constructor(variables: Record<string, string | undefined>, redactor: Redactor) {
     this.#variables = variables;
-    this.#redactor.learn(variables);
-    for (const [name, value] of Object.entries(variables)) {
-      if (value && name.startsWith('PLAINWIRE_SECRET_')) this.#redactor.assign(value, `{{${name}}}`);
-    }
+    this.#redactor = redactor;
+    redactor.learn(variables);
   }
 
   /** Whether a live message is as good as the recorded one. If so, or if they are a pair anyway, learns from it. */

@@ -1,8 +1,8 @@
 import { type CommandTarget, ServerProcess } from '../../transport/client/server-process.ts';
-import type { Dial } from './wire.ts';
+import type { DialNow } from './wire.ts';
 
 /** Starts a process for each conversation. */
-export function dialCommand(target: CommandTarget): Dial {
+export function dialCommand(target: CommandTarget): DialNow {
   return (listener) => {
     const server = new ServerProcess(target);
     const { stdin } = server.child;

@@ -9,9 +9,9 @@ import { NEWEST, type Version } from '../../protocol/revisions.ts';
 import { EVENT_STREAM, succeeded } from '../../transport/client/http-channel.ts';
 import { type HttpEndpoint, type HttpResponse, mediaType, readText } from '../../transport/client/http-endpoint.ts';
 import { modernHeaders } from '../../transport/client/streamable-http.ts';
-import { declaredVersion, idKey, messagesOf, paramsOf } from '../format.ts';
+import { declaredVersion, idKey, isHttpRefusal, isRequest, messagesOf, paramsOf } from '../format.ts';
 import { remember, tryJson } from '../values.ts';
-import type { Dial, Wire, WireListener } from './wire.ts';
+import type { DialNow, Wire, WireListener } from './wire.ts';
 
 /** How long to wait for the head of a GET stream, or for the end of a session. */
 const COURTESY_MS = 1000;
@@ -27,7 +27,7 @@ interface Exchange {
   hangUp?: () => void;
 }
 
-export function dialHttp(endpoint: HttpEndpoint): Dial {
+export function dialHttp(endpoint: HttpEndpoint): DialNow {
   return (listener) => new HttpWire(endpoint, listener);
 }
 
@@ -92,7 +92,8 @@ class HttpWire implements Wire {
     if (mediaType(response) === EVENT_STREAM) return this.#relay(response, exchange);
     const body = await readText(response, DEFAULT_MAX_LINE_BYTES);
     const isDenied = response.status === 401 || response.status === 403;
-    if (!isDenied && /^\s*[[{]/.test(body)) this.#deliver(body, exchange);
+    if (/^\s*[[{]/.test(body) && (succeeded(response) || !isHttpRefusal(response.status, tryJson(body))))
+      this.#deliver(body, exchange);
     if (succeeded(response)) return;
     const hint = isDenied ? '. Check the credentials' : '';
     const detail = mediaType(response) === 'text/html' ? '' : ` ${excerpt(body)}`;
@@ -152,7 +153,7 @@ class HttpWire implements Wire {
   }
 
   #begin(messages: JsonObject[]): Exchange {
-    const requests = messages.filter(({ id, method }) => id !== undefined && method !== undefined);
+    const requests = messages.filter(isRequest);
     const unanswered = new Map(requests.map(({ id }) => [idKey(id), id]));
     const exchange = { unanswered, isModern: typeof declaredVersion(messages[0] ?? {}) === 'string', dropped: false };
     this.#exchanges.add(exchange);

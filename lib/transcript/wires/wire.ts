@@ -22,7 +22,10 @@ export interface Wire {
 /** Opens a conversation. It is called once for each session of a transcript. */
 export type Dial = (listener: WireListener) => Awaitable<Wire>;
 
-export function dialInMemory(server: LocalServer): Dial {
+/** A `Dial` whose wire is open at once. */
+export type DialNow = (listener: WireListener) => Wire;
+
+export function dialInMemory(server: LocalServer): DialNow {
   return (listener) => {
     const send = (text: string) => listener.message(text);
     const connection = server.connect({ send });

@@ -1,0 +1,26 @@
+import type { UrlTarget } from '../transport/client/http-endpoint.ts';
+import type { CommandTarget } from '../transport/client/server-process.ts';
+import type { Redactor } from './redact.ts';
+
+/**
+ * Teaches `redactor` the secrets that a server is given outside its messages, since it may repeat them in one.
+ * Use the target that this returns: its tokens are learnt as they are fetched and renewed.
+ */
+export function withKnownSecrets<T extends CommandTarget | UrlTarget>(target: T, redactor: Redactor): T {
+  if ('command' in target) {
+    redactor.learn({ ...target.env });
+    for (const [index, word] of (target.args ?? []).entries()) {
+      redactor.learn({ [/^--?([\w-]+)$/.exec(word)?.[1] ?? '']: target.args?.[index + 1], '': word });
+    }
+    return target;
+  }
+  const { auth } = target;
+  redactor.learn({ ...target.headers, '': String(target.url) });
+  if (!auth) return target;
+  const header = async (url: URL) => {
+    const authorization = await auth.header(url);
+    redactor.learn({ authorization });
+    return authorization;
+  };
+  return { ...target, auth: { header, recover: auth.recover.bind(auth) } };
+}

@@ -1,0 +1,71 @@
+// A client on stdio and a server at a URL: each line becomes a request, and each message that comes back a line.
+import type { Readable, Writable } from 'node:stream';
+import { LineFramer } from '../../jsonrpc/lines.ts';
+import { encodeError, type RequestId } from '../../jsonrpc/messages.ts';
+import { UNAVAILABLE } from '../../protocol/errors.ts';
+import type { HttpEndpoint } from '../../transport/client/http-endpoint.ts';
+import { idKey, isRequest, isResponse, messagesOf, paramsOf, subjectOf } from '../format.ts';
+import { oneLine, tryJson } from '../values.ts';
+import { dialHttp } from '../wires/http.ts';
+import type { Recorder } from './recorder.ts';
+
+export interface Bridge {
+  /** Resolves once `input` has ended and its requests have their answers, to whether the server was ever heard. */
+  done: Promise<boolean>;
+  close(): Promise<void>;
+}
+
+export function recordBridge(endpoint: HttpEndpoint, recorder: Recorder, input: Readable, output: Writable): Bridge {
+  const awaited = new Set<string>();
+  let wasHeard = false;
+  let hasFailed = false;
+  let onIdle: (() => void) | undefined;
+  const deliver = (text: string): void => {
+    output.write(`${oneLine(text)}\n`);
+    for (const message of messagesOf({ message: tryJson(text) })) {
+      if (isResponse(message)) awaited.delete(idKey(message.id));
+    }
+    if (awaited.size === 0) onIdle?.();
+  };
+
+  const wire = recorder.tap(
+    dialHttp(endpoint),
+    true,
+  )({
+    message(text) {
+      wasHeard = true;
+      deliver(text);
+    },
+    // The client must hear why, but the transcript holds only what the server said.
+    unanswered(id, { message }) {
+      hasFailed = true;
+      recorder.warn(message);
+      deliver(encodeError(id as RequestId, { code: UNAVAILABLE, message }));
+    },
+    closed() {},
+  });
+
+  let sending: unknown;
+  const framer = new LineFramer({
+    ...recorder.lines('client', undefined),
+    line(text) {
+      for (const message of messagesOf({ message: tryJson(text) })) {
+        if (isRequest(message) && subjectOf(message) !== 'subscriptions/listen') awaited.add(idKey(message.id));
+        if (message.method === 'notifications/cancelled') awaited.delete(idKey(paramsOf(message).requestId));
+      }
+      sending = wire.send(text);
+    },
+  });
+
+  async function carry(): Promise<boolean> {
+    for await (const chunk of input) {
+      framer.push(chunk);
+      await sending;
+    }
+    framer.end();
+    await sending;
+    if (awaited.size > 0) await new Promise<void>((resolve) => (onIdle = resolve));
+    return wasHeard || !hasFailed;
+  }
+  return { done: carry(), close: async () => void (await wire.close()) };
+}

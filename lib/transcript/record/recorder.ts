@@ -1,0 +1,74 @@
+import { messageOf } from '../../jsonrpc/errors.ts';
+import type { LineListener } from '../../jsonrpc/lines.ts';
+import type { Entry, Side } from '../format.ts';
+import type { DialNow } from '../wires/wire.ts';
+import type { TranscriptWriter } from '../writer.ts';
+
+type Connection = Entry['connection'];
+
+/** Writes down what passes through a proxy. Traffic goes on where the file fails: nobody's work should end for it. */
+export class Recorder {
+  /** Whether something could not be written. */
+  hasGaps = false;
+  readonly warn: (warning: string) => void;
+  readonly #writer: TranscriptWriter;
+  readonly #prefix: string | undefined;
+  #connections = 0;
+
+  /** With a `prefix`, every connection has a name that starts with it, for a file that others append to as well. */
+  constructor(writer: TranscriptWriter, warn: (warning: string) => void, prefix?: string) {
+    this.#writer = writer;
+    this.warn = warn;
+    this.#prefix = prefix;
+  }
+
+  /** The name of a further connection. One that is `alone` needs none. */
+  newConnection(alone = false): Connection {
+    if (this.#prefix) return `${this.#prefix}.${++this.#connections}`;
+    return alone ? undefined : ++this.#connections;
+  }
+
+  note(entry: Omit<Entry, 'time' | 'message'>, sent?: string): void {
+    try {
+      this.#writer.write(entry, sent);
+    } catch (error) {
+      if (!this.hasGaps) this.warn(`The recording will have gaps: ${messageOf(error)}. Make room, and record again`);
+      this.hasGaps = true;
+    }
+  }
+
+  lines(from: Side, connection: Connection): LineListener {
+    return {
+      line: (text) => this.note({ connection, from }, text),
+      fault: ({ message }) => this.note({ connection, from, event: 'unreadable', text: message }),
+    };
+  }
+
+  /** `dial`, with all that its wires carry written down. */
+  tap(dial: DialNow, alone = false): DialNow {
+    return (listener) => {
+      const connection = this.newConnection(alone);
+      const wire = dial({
+        message: (text) => {
+          this.note({ connection, from: 'server' }, text);
+          listener.message(text);
+        },
+        unanswered: (id, reason) => listener.unanswered(id, reason),
+        closed: (reason) => {
+          this.note({ connection, from: 'server', event: 'close' });
+          listener.closed(reason);
+        },
+      });
+      return {
+        send: (text) => {
+          this.note({ connection, from: 'client' }, text);
+          return wire.send(text);
+        },
+        close: () => {
+          this.note({ connection, from: 'client', event: 'close' });
+          return wire.close();
+        },
+      };
+    };
+  }
+}

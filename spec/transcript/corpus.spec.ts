@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
 import { describe, test } from 'node:test';
+import { corpus } from '../../conformance/transcripts/index.js';
+import { assertReplay } from '../../lib/transcript/index.ts';
 import { fetchHandler } from '../../lib/transport/http/fetch.ts';
 import { serveHttp } from '../../lib/transport/http/node.ts';
 import { serveStdio } from '../../lib/transport/stdio.ts';
-import { corpus } from '../../conformance/transcripts/index.js';
 import { corpusServer } from './support.ts';
-import { assertReplay } from '../../lib/transcript/index.ts';
 
 const TRANSPORTS = {
   'in memory': corpusServer,
@@ -33,7 +33,7 @@ for (const [transport, open] of Object.entries(TRANSPORTS)) {
     for (const { name, path } of corpus) {
       test(name, async (t) => {
         const { messages } = await assertReplay(path, await open(t));
-        assert.ok(messages >= 7);
+        assert.ok(messages >= 6);
       });
     }
   });

@@ -6,6 +6,8 @@ export interface YamlOptions {
   maxDepth?: number;
   /** How many characters aliases may stand for in all. Default: ten times the text, and at least ten million. */
   maxAliasExpansion?: number;
+  /** Gives an untagged number as the text that was written, such as "3.10" or "007". */
+  numbersAsText?: boolean;
 }
 
 interface Anchor {
@@ -46,6 +48,7 @@ export class Nodes {
   readonly #cursor: Cursor;
   readonly #maxDepth: number;
   readonly #maxExpansion: number;
+  readonly #numbersAsText: boolean;
   readonly #anchors = new Map<string, Anchor>();
   /** For each open collection, the mappings that its `<<` names. */
   readonly #merges: (Mapping[] | undefined)[] = [];
@@ -57,6 +60,7 @@ export class Nodes {
 
   constructor(cursor: Cursor, options: YamlOptions) {
     this.#cursor = cursor;
+    this.#numbersAsText = options.numbersAsText === true;
     this.#maxDepth = options.maxDepth ?? 500;
     this.#maxExpansion = options.maxAliasExpansion ?? 10 * Math.max(cursor.text.length, 1_000_000);
   }
@@ -131,6 +135,7 @@ export class Nodes {
     let value = node;
     if (tag) value = resolveTagged(tag, node, this.#cursor);
     else if (plain) value = resolvePlain(this.#text, this.#cursor);
+    if (this.#numbersAsText && !tag && (typeof value === 'number' || typeof value === 'bigint')) value = node;
     const anchor = properties?.anchor;
     if (anchor) {
       const size = this.#cursor.position + this.#expansion - anchor.offset;

@@ -185,3 +185,8 @@ test('the YAML test suite: each single document is read right, and each invalid 
     else assert.deepEqual(parseYaml(yaml), documents[0] ?? null, id);
   }
 });
+
+test('numbersAsText keeps the spelling of a number that has no tag', () => {
+  const value = parseYaml('[3.10, 007, &n 0x1F, *n, .inf, !!int 7, true, ~]', { numbersAsText: true });
+  assert.deepEqual(value, ['3.10', '007', '0x1F', '0x1F', '.inf', 7, true, null]);
+});

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { Server } from '../../server/server.ts';
 import { CommandError, type Flags, type FlagValues, integerFlag } from '../command.ts';
 import { defineFeature } from './feature.ts';
@@ -37,6 +38,10 @@ export async function addFolders(flags: FlagValues<typeof FLAGS>, server: Server
     maxOutputBytes: integerFlag('--max-atom-output', flags['max-atom-output']),
   };
   if (programs.maxChildren === 0) throw new CommandError('--max-children must be at least 1');
+  // The variable may name a build folder that is yet to be made, as it could for the original kei-mcp.
+  if (flags['bin-dir'] !== undefined && !existsSync(flags['bin-dir'])) {
+    throw new CommandError(`There is no folder ${flags['bin-dir']} to take programs from; check --bin-dir`);
+  }
   try {
     return {
       atoms: flags.atoms && addAtoms(server, flags.atoms, { watch, ...programs, ...preset.atoms }),

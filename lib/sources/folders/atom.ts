@@ -2,7 +2,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf } from '../../jsonrpc/errors.ts';
 import { isObject, type JsonObject } from '../../jsonrpc/json.ts';
 import type { ToolAnnotations, ToolDefinition } from '../../server/index.ts';
-import type { Footprint } from './footprint.ts';
+import { entryPath, type Footprint } from './footprint.ts';
 import { booleanField, firstParagraph, isMarkdownFile, readMarkdown, requiredField, textField } from './frontmatter.ts';
 import { publishedInput, publishedOutput } from './published-schema.ts';
 import type { SchemaFiles } from './schema-files.ts';
@@ -29,7 +29,7 @@ const ATOM_ID = /^([\p{L}\p{N}_][\p{L}\p{N}_.+-]*)::([^\s\p{C}-][^\s\p{C}]*)$/u;
 export function* findAtoms(folder: string, footprint: Footprint, depth = 0): Iterable<string> {
   const holdsAtoms = basename(folder) === 'atoms';
   for (const entry of footprint.list(folder)) {
-    const path = join(folder, entry.name);
+    const path = entryPath(folder, entry.name);
     if (holdsAtoms && isMarkdownFile(entry)) yield path;
     else if (depth > 1 || (depth === 1 && entry.name !== 'atoms')) continue;
     else if (entry.isDirectory()) yield* findAtoms(path, footprint, depth + 1);
@@ -72,7 +72,7 @@ export function readAtom(path: string, root: string, schemas: SchemaFiles, footp
   const atom: Atom = { name, crate, verb, timeoutMs: timeoutOf(fields), definition };
   try {
     const { full, published } = schemaOf('output', publishedOutput);
-    if (published) [atom.output, definition.outputSchema] = [full, published];
+    if (published) [atom.output, definition.outputSchema] = [{ ...full, type: 'object' }, published];
   } catch (error) {
     footprint.warnings.push(`${path}: served without its ${messageOf(error)}`);
   }
@@ -80,8 +80,9 @@ export function readAtom(path: string, root: string, schemas: SchemaFiles, footp
 }
 
 function timeoutOf(fields: JsonObject): number {
-  const timeout = Number(textField(fields, 'timeout_ms')?.replaceAll('_', '') ?? DEFAULT_TIMEOUT_MS);
-  if (Number.isInteger(timeout) && timeout > 0 && timeout <= MAX_TIMEOUT_MS) return timeout;
+  const written = textField(fields, 'timeout_ms')?.replaceAll('_', '') ?? String(DEFAULT_TIMEOUT_MS);
+  // To many, `5.000` is five thousand.
+  if (/^[1-9]\d*$/.test(written) && Number(written) <= MAX_TIMEOUT_MS) return Number(written);
   throw new Error(`"timeout_ms" must be a whole number of milliseconds from 1 to ${MAX_TIMEOUT_MS}`);
 }
 

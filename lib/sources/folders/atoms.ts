@@ -6,7 +6,7 @@ import { compileSchema, type Validator } from '../../schema/index.ts';
 import type { Server, ToolResult } from '../../server/index.ts';
 import { type Atom, findAtoms, readAtom } from './atom.ts';
 import { textOf } from './footprint.ts';
-import { type FolderOptions, type Kind, Living, type ServedFolders } from './living.ts';
+import { type FolderOptions, isDefinedAlike, type Kind, Living, type ServedFolders } from './living.ts';
 import { type ProgramOptions, Programs } from './programs.ts';
 import { withDigits } from './published-schema.ts';
 import { SchemaFiles } from './schema-files.ts';
@@ -20,12 +20,14 @@ const EXCERPT_LENGTH = 4096;
 /** Serves each `<crate>/atoms/*.md` under `folders` as a tool that runs `<crate> run-atom <verb>`. */
 export function addAtoms(server: Server, folders: string | string[], options: AtomOptions = {}): ServedFolders {
   const programs = new Programs(options);
-  /** The id that each name in use stands for. */
-  const ids = new Map<string, string>();
+  /** The first and the last id that come to each plain name. */
+  const claims = new Map<string, string[]>();
 
-  async function call(id: string, args: JsonObject, signal: AbortSignal): Promise<ToolResult> {
-    const atom = atoms.get(id);
-    if (!atom) throw new Error(`The atom ${id} is no longer served; list the tools again`);
+  async function call(listed: Atom, args: JsonObject, signal: AbortSignal): Promise<ToolResult> {
+    const atom = atoms.get(listed.name);
+    if (!atom) throw new Error(`The atom ${listed.name} is no longer served; list the tools again`);
+    // The arguments were checked against the schema as it was.
+    if (!isDefinedAlike(atom, listed)) throw new Error(`The atom ${atom.name} has just changed; list the tools again`);
     const { crate: program, verb, timeoutMs } = atom;
     const input = stringifyExact(args);
     return resultOf(atom, await programs.run({ program, args: ['run-atom', verb], input, timeoutMs, signal }));
@@ -37,24 +39,29 @@ export function addAtoms(server: Server, folders: string | string[], options: At
       const schemas = new SchemaFiles(root);
       for (const path of findAtoms(root, walk)) yield [path, (footprint) => readAtom(path, root, schemas, footprint)];
     },
-    serve({ name: id, definition }, warn) {
-      const plain = id.replace('::', '__').replace(/[^\w-]/g, '_');
-      const rival = ids.get(plain);
+    alongside(items) {
+      claims.clear();
+      for (const { name: id } of items) {
+        const plain = plainName(id);
+        claims.set(plain, [claims.get(plain)?.[0] ?? id, id]);
+      }
+      return [];
+    },
+    serve(atom, warn) {
+      const { name: id, definition } = atom;
+      const plain = plainName(id);
+      // Neither keeps a contested name, or adding a file could make a known name run another program.
+      const rival = claims.get(plain)?.find((other) => other !== id);
       const name = rival || plain.length > MAX_NAME_LENGTH ? withHash(plain, id) : plain;
       if (rival) warn(`${id} is listed as ${name}, because its name ${plain} collides with that of ${rival}`);
-      const tool = server.tool(name, definition, (args, { signal }) => call(id, args, signal));
-      ids.set(name, id);
-      return {
-        remove() {
-          ids.delete(name);
-          tool.remove();
-        },
-      };
+      return server.tool(name, definition, (args, { signal }) => call(atom, args, signal));
     },
   };
   const atoms = new Living(kind, folders, options);
   return atoms;
 }
+
+const plainName = (id: string) => id.replace('::', '__').replace(/[^\w-]/g, '_');
 
 function withHash(name: string, id: string): string {
   const suffix = `-${createHash('sha256').update(id).digest('hex').slice(0, 8)}`;

@@ -1,7 +1,7 @@
 import type { Dirent } from 'node:fs';
 import { isObject, type JsonObject } from '../../jsonrpc/json.ts';
-import { parseYaml, YamlError } from '../../yaml/index.ts';
-import type { Footprint } from './footprint.ts';
+import { parseYaml, YamlError, type YamlOptions } from '../../yaml/index.ts';
+import { type Footprint, readText } from './footprint.ts';
 
 export const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_FRONTMATTER_LENGTH = 64 * 1024;
@@ -26,12 +26,13 @@ export interface Markdown {
 /** Hidden files are editors' locks and archivers' leavings. */
 export const isMarkdownFile = (entry: Dirent): boolean => /^[^.].*\.md$/i.test(entry.name) && !entry.isDirectory();
 
-export function readMarkdown(path: string, root: string, footprint: Footprint): Markdown {
+/** Unless `typed`, a number is the text that was written, so that `default: 3.10` does not become "3.1". */
+export function readMarkdown(path: string, root: string, footprint: Footprint, typed = false): Markdown {
   const warn = (warning: string) => footprint.warnings.push(`${path}: ${warning}`);
-  return parseMarkdown(footprint.text(path, MAX_FILE_BYTES, root), warn);
+  return parseMarkdown(readText(footprint.locate(path, MAX_FILE_BYTES, [root])), warn, typed);
 }
 
-export function parseMarkdown(saved: string, warn: (warning: string) => void): Markdown {
+export function parseMarkdown(saved: string, warn: (warning: string) => void, typed = false): Markdown {
   const text = saved.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const opening = OPENING.exec(text)?.[0];
   if (!opening) return { body: text };
@@ -42,17 +43,18 @@ export function parseMarkdown(saved: string, warn: (warning: string) => void): M
     throw new Error(`the frontmatter is over the limit of ${MAX_FRONTMATTER_LENGTH} characters`);
   }
   // The opening's line breaks stay, so that errors count lines as the file does.
-  const fields = parseForgivingly(opening.replace(/[^\n]/g, '') + rest.slice(0, closing.index), warn) ?? {};
+  const yaml = opening.replace(/[^\n]/g, '') + rest.slice(0, closing.index);
+  const fields = parseForgivingly(yaml, { ...YAML_BOUNDS, numbersAsText: !typed }, warn) ?? {};
   if (!isObject(fields)) throw new Error('the frontmatter must be lines of "key: value"');
   return { fields, body: rest.slice(closing.index + closing[0].length + 1) };
 }
 
 /** People write `description: Use when: x`. Where YAML would take such a value in quotes, it is read as that text. */
-function parseForgivingly(yaml: string, warn: (warning: string) => void): unknown {
+function parseForgivingly(yaml: string, options: YamlOptions, warn: (warning: string) => void): unknown {
   const repaired: string[] = [];
   for (let text = yaml; ; ) {
     try {
-      const value = parseYaml(text, YAML_BOUNDS);
+      const value = parseYaml(text, options);
       if (repaired.length > 0) warn(`read as text, though YAML needs quotes there: ${repaired.join(', ')}`);
       return value;
     } catch (error) {

@@ -29,6 +29,9 @@ export interface Item {
   definition: object;
 }
 
+export const isDefinedAlike = (one: Item, other: Item): boolean =>
+  one === other || stringifyExact(one.definition) === stringifyExact(other.definition);
+
 /** One kind of file: how to find, read and serve it. */
 export interface Kind<T extends Item> {
   noun: string;
@@ -60,6 +63,7 @@ const FILES_BETWEEN_YIELDS = 256;
 export class Living<T extends Item> implements ServedFolders {
   readonly #kind: Kind<T>;
   readonly #roots: string[];
+  readonly #optional: boolean | undefined;
   readonly warn: (warning: string) => void;
   #walk = new Footprint();
   #files = new Map<string, Loaded<T>>();
@@ -76,12 +80,15 @@ export class Living<T extends Item> implements ServedFolders {
   ) {
     this.#kind = kind;
     this.#roots = [folders].flat().map((folder) => resolve(folder));
+    this.#optional = optional;
     this.warn = (warning) => warn(printable(warning).replaceAll('\n', ' '));
     const missing = optional ? undefined : this.#roots.find((root) => !realFolder(root));
     if (missing)
       throw new MissingFolderError(`There is no folder ${missing} to take ${kind.noun}s from; check the path`);
+    const start = performance.now();
     this.refresh();
-    if (watch) this.#pollAfter(0);
+    // A poll costs about a tenth of a first reading.
+    if (watch) this.#pollAfter((performance.now() - start) / 10);
   }
 
   get size(): number {
@@ -108,12 +115,7 @@ export class Living<T extends Item> implements ServedFolders {
     });
     const sameNames =
       this.#registrations && before.size === this.size && [...before.keys()].every((name) => this.#served.has(name));
-    if (
-      !sameNames ||
-      reread.some(([old, item]) => stringifyExact(old.definition) !== stringifyExact(item.definition))
-    ) {
-      this.#register();
-    }
+    if (!sameNames || !reread.every(([old, item]) => isDefinedAlike(old, item))) this.#register();
     for (const [old, item] of reread) this.#kind.reread?.(old, item);
     const warnings = this.#footprints().flatMap((footprint) => footprint.warnings);
     this.#report(new Set([...warnings, ...duplicates, ...this.#registrationWarnings]));
@@ -140,6 +142,7 @@ export class Living<T extends Item> implements ServedFolders {
     this.#files = new Map();
     for (const given of this.#roots) {
       const root = this.#walk.stat(given) && realFolder(given);
+      if (!root && !this.#optional) this.#walk.warnings.push(`${given}: the folder has gone; it counts as empty`);
       for (const [path, load] of root ? this.#kind.find(root, this.#walk) : []) {
         if (this.#files.has(path)) continue;
         const old = known.get(path);

@@ -1,11 +1,12 @@
-import { join } from 'node:path';
-import { childEnvironment, signalTree, spawnTree } from '../../process/tree.ts';
+import { resolve as absolute, join } from 'node:path';
+import { childEnvironment, spawnTree } from '../../process/tree.ts';
 import { statOf } from './footprint.ts';
+import { killTree } from './process-tree.ts';
 
 export interface ProgramOptions {
   /** Where to look for an atom's program before `PATH`. */
   binDir?: string;
-  /** The programs' environment. Default: this process's, less the `PLAINWIRE_` variables. */
+  /** The programs' environment. Default: this process's, less plainwire's own credentials. */
   env?: Record<string, string | undefined>;
   /** How many programs run at once; further calls wait their turn. Default 16. */
   maxChildren?: number;
@@ -25,6 +26,8 @@ const MAX_WAITING = 1024;
 const STDERR_TAIL_BYTES = 16 * 1024;
 /** How long something that a program left running may hold its output open after it has exited. */
 const LINGER_MS = 500;
+/** The OpenAPI gateway's, which may be serving beside the atoms. */
+const GATEWAY_CREDENTIAL = /^(?:OPENAPI_AUTH_|OPENAPI_SPEC_HEADERS$|API_HEADERS$)/i;
 
 /** Runs programs without a shell, a bounded number at a time. */
 export class Programs {
@@ -36,8 +39,10 @@ export class Programs {
 
   constructor({ binDir, env, maxChildren = 16, maxOutputBytes = 10 * 1024 * 1024 }: ProgramOptions) {
     if (!(maxChildren >= 1)) throw new RangeError('At least one program must be allowed to run at once');
-    this.#binDir = binDir;
-    this.#env = env ?? childEnvironment();
+    // Joined to `.`, a program's name would stay bare, and be looked for on PATH.
+    this.#binDir = binDir && absolute(binDir);
+    this.#env =
+      env ?? Object.fromEntries(Object.entries(childEnvironment()).filter(([name]) => !GATEWAY_CREDENTIAL.test(name)));
     this.#free = maxChildren;
     this.#maxOutputBytes = maxOutputBytes;
   }
@@ -74,7 +79,8 @@ export class Programs {
     return new Promise((resolve, reject) => {
       const child = spawnTree(this.#locate(program), args, { env: this.#env });
       child.on('error', ({ code }: NodeJS.ErrnoException) => reject(this.#cannotStart(program, code)));
-      if (child.pid === undefined) return;
+      const { pid } = child;
+      if (pid === undefined) return;
 
       const stdout: Buffer[] = [];
       let stdoutBytes = 0;
@@ -82,7 +88,7 @@ export class Programs {
       let failure: string | undefined;
       const stop = (cause?: string) => {
         failure ??= cause;
-        signalTree(child.pid, 'SIGKILL');
+        killTree(pid);
         // One more turn reads what is in the pipes; a descendant that left the group must not keep them open.
         setImmediate(() => {
           for (const stream of child.stdio) stream?.destroy();

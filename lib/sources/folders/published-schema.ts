@@ -8,14 +8,18 @@ const NOT_SHOWN = new Set([
   ...['$ref', '$defs', 'not', 'if', 'then', 'else', 'dependencies', 'dependentSchemas'],
   ...['maxContains', 'unevaluatedItems', 'unevaluatedProperties'],
 ]);
+/** Some clients enforce `format`, and would throw away an output that has passed here. */
+const NOT_SHOWN_OF_OUTPUT = new Set(['format']);
 const DIGITS = '^-?[0-9]+$';
 
-const listOf = (value: unknown): unknown[] => (value === undefined ? [] : [value].flat());
+const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : value === undefined ? [] : [value]);
 const objectsOf = (value: unknown): JsonObject[] => listOf(value).filter(isObject);
 const propertiesOf = (schema: JsonObject) => (schema.properties ?? {}) as JsonObject;
 
 function simplify(schema: JsonObject): JsonObject {
-  const { allOf, oneOf, ...own } = mapSubschemas(schema, simplify, NOT_SHOWN);
+  const simpler = mapSubschemas(schema, simplify, NOT_SHOWN);
+  if (!simpler.allOf && !simpler.oneOf) return simpler;
+  const { allOf, oneOf, ...own } = simpler;
   if (oneOf) own.anyOf ??= oneOf;
   return objectsOf(allOf).reduce(intersect, own);
 }
@@ -34,7 +38,7 @@ function intersect(first: JsonObject, second: JsonObject): JsonObject {
     }
     both[keyword] = merged;
   }
-  if (first.required && second.required) both.required = [...new Set([second.required, first.required].flat())];
+  if (first.required && second.required) both.required = [...new Set(listOf(second.required).concat(first.required))];
   // These two go together: `items` covers what `prefixItems` leaves, and `minContains` counts `contains`.
   if (first.prefixItems && !first.items) delete both.items;
   if (first.contains && first.minContains === undefined) delete both.minContains;
@@ -55,8 +59,10 @@ function unite(choices: JsonObject[]): JsonObject {
   return { properties: Object.fromEntries(properties), ...(required.length > 0 && { required }) };
 }
 
-function flatten({ anyOf, ...own }: JsonObject): JsonObject {
-  return anyOf ? intersect(own, unite(objectsOf(anyOf).map(flatten))) : own;
+function flatten(schema: JsonObject): JsonObject {
+  if (!schema.anyOf) return schema;
+  const { anyOf, ...own } = schema;
+  return intersect(own, unite(objectsOf(anyOf).map(flatten)));
 }
 
 function asObjectSchema(schema: JsonObject): JsonObject {
@@ -84,9 +90,9 @@ export function publishedOutput(schema: JsonObject): JsonObject | undefined {
 
 /** Lets a string of digits stand wherever an integer can be too large for a double. */
 function allowDigits(schema: JsonObject): JsonObject {
-  // Some clients enforce `format`, and would throw away an output that has passed here.
-  const { format, ...copy } = mapSubschemas(schema, allowDigits);
-  for (const keyword of ['const', 'enum']) if (keyword in copy) copy[keyword] = withDigits(copy[keyword]);
+  const copy = mapMembers(mapSubschemas(schema, allowDigits, NOT_SHOWN_OF_OUTPUT), (value, keyword) =>
+    keyword === 'const' || keyword === 'enum' ? withDigits(value) : value,
+  );
   const types = listOf(copy.type ?? ['integer', 'string']);
   if (!types.includes('integer') && !types.includes('number')) return copy;
   const small = (bound: unknown) => typeof bound === 'number' && Math.abs(bound) <= Number.MAX_SAFE_INTEGER;

@@ -1,8 +1,8 @@
-import { dirname, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { messageOf } from '../../jsonrpc/errors.ts';
 import { isObject, type JsonObject, parseExact } from '../../jsonrpc/json.ts';
 import { checkSchema } from '../../schema/index.ts';
-import { Footprint, realFolder } from './footprint.ts';
+import { entryPath, Footprint, readText, realFolder } from './footprint.ts';
 import { MAX_FILE_BYTES } from './frontmatter.ts';
 import { mapSubschemas } from './subschemas.ts';
 
@@ -29,6 +29,7 @@ export class SchemaFiles {
   readonly #folders: string[];
   /** Many atoms share a few fragments. */
   readonly #files = new Map<string, SchemaFile>();
+  readonly #realFolders = new Map<string, string>();
 
   constructor(root: string) {
     this.#root = root;
@@ -58,10 +59,13 @@ export class SchemaFiles {
       }
       const { $ref } = schema;
       const own = $ref !== undefined && file.refStandsAlone ? annotationsOf(schema) : schema;
-      const copy = withPrefixItems(mapSubschemas(own, (child) => inline(child, file), RESOLVED));
+      let copy = withPrefixItems(mapSubschemas(own, (child) => inline(child, file), RESOLVED));
       if ($ref !== undefined) {
         const target = inline(...this.#follow(String($ref), file, footprint));
-        copy.allOf = [target].concat(copy.allOf ?? []);
+        copy =
+          Object.keys(copy).length === 0 && isObject(target)
+            ? target
+            : { ...copy, allOf: [target].concat(copy.allOf ?? []) };
       }
       open.pop();
       return copy;
@@ -69,10 +73,10 @@ export class SchemaFiles {
 
     const file = this.#open(path, footprint);
     const bundled = inline(file.root, file);
-    const schema = isObject(bundled) ? bundled : { allOf: [bundled] };
+    let schema = isObject(bundled) ? bundled : { allOf: [bundled] };
     const $defs: JsonObject = {};
     for (const [target, { name, file }] of recurring) $defs[name] = inline(target, file);
-    if (recurring.size > 0) schema.$defs = $defs;
+    if (recurring.size > 0) schema = { ...schema, $defs };
     checkSchema(schema);
     return schema;
   }
@@ -96,10 +100,18 @@ export class SchemaFiles {
     return file;
   }
 
+  #placeOf(path: string): string {
+    const folder = dirname(path);
+    const real = this.#realFolders.get(folder) ?? realFolder(folder) ?? '';
+    this.#realFolders.set(folder, real);
+    return entryPath(real, basename(path));
+  }
+
   #read(path: string, user: Footprint): SchemaFile {
     const footprint = new Footprint();
     try {
-      const root = parseExact(footprint.text(path, MAX_FILE_BYTES, ...this.#folders).replace(/^\uFEFF/, ''));
+      const real = footprint.locate(path, MAX_FILE_BYTES, this.#folders, this.#placeOf(path));
+      const root = parseExact(readText(real).replace(/^\uFEFF/, ''));
       const dialect = isObject(root) ? root.$schema : undefined;
       if (dialect !== undefined && !KNOWN_DIALECT.test(String(dialect))) {
         throw new Error(`its $schema ${dialect} is not supported; use draft-07 or 2020-12`);
@@ -125,6 +137,7 @@ function withPrefixItems(schema: JsonObject): JsonObject {
 }
 
 function followPointer(root: unknown, pointer: string): unknown {
+  if (pointer === '') return root;
   const steps = pointer.split('/').map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
   return steps.slice(1).reduce((value, step) => Object.getOwnPropertyDescriptor(Object(value), step)?.value, root);
 }

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
+import { readFileSync, realpathSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
 import { messageOf } from '../../jsonrpc/errors.ts';
 import type { JsonObject } from '../../jsonrpc/json.ts';
 import type { ResourceContents } from '../../server/index.ts';
-import { Footprint, realFolder, textOf, within } from './footprint.ts';
+import { entryPath, Footprint, isWithin, realFolder, textOf } from './footprint.ts';
 import { readMarkdown, requiredField } from './frontmatter.ts';
 
 export const SKILL_FILE = 'SKILL.md';
@@ -47,10 +48,10 @@ export const mediaTypeOf = (path: string): string | undefined => MEDIA_TYPES.get
 export function* findSkills(folder: string, footprint: Footprint, inSkill = false): Iterable<string> {
   const entries = footprint.list(folder);
   const isSkill = entries.some(({ name }) => name === SKILL_FILE);
-  if (isSkill) yield join(folder, SKILL_FILE);
+  if (isSkill) yield entryPath(folder, SKILL_FILE);
   for (const entry of entries) {
     if (entry.name === '_archive' || PRIVATE.test(entry.name) || entry.name === SKILL_FILE) continue;
-    const path = join(folder, entry.name);
+    const path = entryPath(folder, entry.name);
     if (entry.isDirectory()) yield* findSkills(path, footprint, inSkill || isSkill);
     else if (inSkill || isSkill) continue;
     else if (entry.name.toLowerCase() === 'skill.md')
@@ -74,8 +75,8 @@ export class Skill {
   readonly definition: { name: string; description: string; mimeType: string };
   /** The names in each of its folders; the top one is ''. */
   readonly folders = new Map<string, string[]>();
-  /** Each file's size and time of change. */
-  readonly files = new Map<string, string>();
+  /** Each file, with a number that changes when it does. */
+  readonly files = new Map<string, number>();
   /** Why the Skills extension cannot offer it, if so. It can still be read. */
   readonly nonStandard: string | undefined;
   readonly #folder: string;
@@ -85,7 +86,7 @@ export class Skill {
 
   constructor(path: string, footprint: Footprint) {
     const folder = dirname(path);
-    const { fields, body } = readMarkdown(path, folder, footprint);
+    const { fields, body } = readMarkdown(path, folder, footprint, true);
     const name = requiredField(fields, 'name');
     const description = requiredField(fields, 'description');
     if (!NAME.test(name)) throw new Error(`"name" must be up to 64 lower-case letters, digits and hyphens: ${name}`);
@@ -94,7 +95,7 @@ export class Skill {
     this.definition = { name, description, mimeType: 'text/markdown' };
     this.#folder = folder;
     this.#frontmatter = fields as JsonObject;
-    this.#gather('', footprint);
+    this.#gather('', folder, footprint);
     this.nonStandard = this.#breach();
     if (this.nonStandard)
       footprint.warnings.push(`${path}: readable, but left out of skills/list: ${this.nonStandard}`);
@@ -112,14 +113,14 @@ export class Skill {
     return tooLarge ? `it has over ${MAX_FILES} files or ${MAX_BYTES} bytes` : undefined;
   }
 
-  #gather(folder: string, footprint: Footprint): void {
+  #gather(folder: string, place: string, footprint: Footprint): void {
     const names: string[] = [];
     this.folders.set(folder, names);
-    for (const entry of footprint.list(join(this.#folder, folder))) {
+    for (const entry of footprint.list(place)) {
       if (PRIVATE.test(entry.name)) continue;
       const path = folder === '' ? entry.name : `${folder}/${entry.name}`;
-      const onDisk = join(this.#folder, path);
-      if (entry.isDirectory()) this.#gather(path, footprint);
+      const onDisk = entryPath(place, entry.name);
+      if (entry.isDirectory()) this.#gather(path, onDisk, footprint);
       else {
         const stats = footprint.stat(onDisk);
         if (!stats?.isFile() || (entry.isSymbolicLink() && !this.#holds(onDisk))) {
@@ -127,15 +128,16 @@ export class Skill {
           continue;
         }
         this.#bytes += stats.size;
-        this.files.set(path, `${stats.size} ${stats.ctimeMs}`);
+        this.files.set(path, stats.ctimeMs + stats.size);
       }
       names.push(entry.name);
     }
   }
 
   #holds(link: string): boolean {
-    const parts = within(link, this.#folder)?.slice(this.#folder.length).split(/[/\\]/);
-    return parts?.every((part) => !PRIVATE.test(part)) ?? false;
+    const real = realpathSync.native(link);
+    const parts = real.slice(this.#folder.length).split(/[/\\]/);
+    return isWithin(real, this.#folder) && !parts.some((part) => PRIVATE.test(part));
   }
 
   uriOf(path: string): string {
@@ -144,7 +146,8 @@ export class Skill {
 
   #read(path: string): Buffer {
     try {
-      return new Footprint().bytes(join(this.#folder, path), MAX_BYTES, this.#folder);
+      const real = realpathSync.native(join(this.#folder, path));
+      return readFileSync(new Footprint().locate(real, MAX_BYTES, [this.#folder]));
     } catch (error) {
       throw new Error(
         `${this.uriOf(path)} cannot be read: ${(error as NodeJS.ErrnoException).code ?? messageOf(error)}`,

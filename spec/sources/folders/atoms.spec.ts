@@ -37,7 +37,20 @@ describe('finding atoms', () => {
     const listed = await names('tools');
     assert.equal(new Set(listed).size, 4);
     for (const name of listed) assert.match(name, /^[\w-]{1,64}$/);
-    assertWarnings(warnings, { '1.md': /a_b__c collides with that of a\.b::c/, 'same.md': /0\.md is also named/ });
+    assertWarnings(warnings, {
+      '0.md': /a_b__c collides with that of a_b::c/,
+      '1.md': /a_b__c collides with that of a\.b::c/,
+      'same.md': /0\.md is also named/,
+    });
+  });
+
+  test('a new atom does not take over the name of an old one', async (t) => {
+    const root = folder(t, { 'atoms/old.md': atom('a_b::c') });
+    const { served, names, call } = serve(t, addAtoms, root);
+    assert.deepEqual(await names('tools'), ['a_b__c']);
+    write(root, { 'atoms/new.md': atom('a.b::c') });
+    served.refresh();
+    await assert.rejects(call('a_b__c'), { code: -32602 });
   });
 
   test("a name that the server's own tool has is reported", async (t) => {
@@ -62,6 +75,8 @@ describe('finding atoms', () => {
       'half.md': [atom('p'), /<crate>::<verb>/],
       'kind.md': [atom('p::k', 'kind: other'), /"kind" must be one of/],
       'timeout.md': [atom('p::t', 'timeout_ms: 5s'), /"timeout_ms"/],
+      'thousands.md': [atom('p::t', 'timeout_ms: 5.000'), /"timeout_ms"/],
+      'latin1.md': [Buffer.from(atom('p::u', '', 'café'), 'latin1'), /save it as UTF-8/],
       'effects.md': [atom('p::e', 'side_effects: none'), /"side_effects"/],
       'idempotent.md': [atom('p::i', 'idempotent: maybe'), /true or false/],
       'input.md': [atom('p::n', 'input: x.json'), /schema: FILE/],
@@ -72,7 +87,7 @@ describe('finding atoms', () => {
     };
     const outside = folder(t, { 'atoms/a.md': atom('outside::a') });
     const root = folder(t, Object.fromEntries(Object.entries(bad).map(([name, [text]]) => [`atoms/${name}`, text])));
-    write(root, { 'atoms/good.md': atom('p::good') });
+    write(root, { 'atoms/good.md': atom('p::good', '', 'Even \uFFFD is UTF-8.') });
     symlinkSync(join(outside, 'atoms/a.md'), join(root, 'atoms/link.md'));
     symlinkSync(outside, join(root, 'crate'));
     const { names, warnings } = serve(t, addAtoms, root);
@@ -145,8 +160,10 @@ describe('calling an atom', () => {
   });
 
   test("the program inherits the environment, less plainwire's credentials", async (t) => {
-    Object.assign(process.env, { PLAINWIRE_TOKEN: 'secret', KEI_TASK_DB: 'tasks.db' });
-    assert.equal(await program(t, 'echo "[\\"$PLAINWIRE_TOKEN\\",\\"$KEI_TASK_DB\\"]"').text(), '["","tasks.db"]');
+    Object.assign(process.env, { KEI_TASK_DB: 'tasks.db' });
+    const credentials = ['PLAINWIRE_TOKEN', 'OPENAPI_AUTH_KEY', 'OPENAPI_SPEC_HEADERS', 'API_HEADERS'];
+    for (const name of credentials) process.env[name] = 'secret';
+    assert.equal(await program(t, `echo \\"$${credentials.join('$')}$KEI_TASK_DB\\"`).text(), '"tasks.db"');
   });
 
   test('arguments are held to the full schema before anything starts', async (t) => {
@@ -169,6 +186,11 @@ describe('calling an atom', () => {
     assert.deepEqual(structuredContent, { ids: [7, '9007199254740993'], price: 1.1 });
     write(root, { printed: '{"ids":["7"]}' });
     assert.match(await failure(), /ids\[0\]: expected an integer.*\nIt printed: \{"ids":\["7"\]\}/);
+  });
+
+  test('an output whose schema has properties must be an object', async (t) => {
+    const options = { fields: 'output: {schema: out.json}', files: { 'atoms/out.json': { properties: { a: {} } } } };
+    assert.match(await program(t, 'echo 7', options).failure(), /expected an object.*\nIt printed: 7/);
   });
 
   const failures = [
@@ -203,14 +225,24 @@ describe('calling an atom', () => {
     await until(() => hasEnded(Number.parseInt(saved('pid'), 10)));
   });
 
-  test('cancellation ends the whole process tree', async (t) => {
-    const { call, cancelLast, saved } = program(t, SLEEPER);
-    const answer = call('p__v');
-    await until(() => saved('pid'));
-    cancelLast();
-    assert.equal(await answer, undefined);
-    await until(() => hasEnded(Number(saved('pid'))));
-  });
+  const NAP = "sh -c 'echo $$ > pid; exec sleep 60'";
+  const descendants = {
+    'a child': SLEEPER,
+    'one in a group of its own': `timeout 60 ${NAP}; true`,
+    'one in a session of its own': `setsid ${NAP} & wait`,
+    'an orphan in a group of its own': `(timeout 60 ${NAP} &); sleep 60`,
+  };
+  for (const [which, script] of Object.entries(descendants)) {
+    const skip = script !== SLEEPER && process.platform !== 'linux';
+    test(`cancellation ends the whole process tree: ${which}`, { skip }, async (t) => {
+      const { call, cancelLast, saved } = program(t, script);
+      const answer = call('p__v');
+      await until(() => saved('pid'));
+      cancelLast();
+      assert.equal(await answer, undefined);
+      await until(() => hasEnded(Number(saved('pid'))));
+    });
+  }
 
   test('a process left holding the output does not hold up the answer', async (t) => {
     const { text, saved } = program(t, 'sleep 600 & echo $! > pid; echo 1');
@@ -236,6 +268,17 @@ describe('calling an atom', () => {
     rmSync(join(root, 'atoms/v.md'));
     assert.match(await failure(), /no longer served/);
     assert.equal(saved('ran'), '');
+  });
+
+  test('nor is one whose schema has just changed, with arguments that only the old one allowed', async (t) => {
+    const options = { fields: 'input: {schema: in.json}', files: { 'atoms/in.json': {} } };
+    const { failure, text, root, saved } = program(t, 'echo > ran; cat', options);
+    write(root, { 'atoms/in.json': { required: ['a'] } });
+    assert.match(await failure(), /has just changed/);
+    assert.match(await failure(), /a: required/);
+    assert.equal(saved('ran'), '');
+    write(root, { 'atoms/v.md': atom('p::v', options.fields, 'Does it.\n\nMore words.') });
+    assert.equal(await text({ a: 1 }), '{"a":1}');
   });
 
   test('a call past the queue of waiting ones is refused at once', async (t) => {

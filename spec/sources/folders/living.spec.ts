@@ -53,6 +53,15 @@ test("an edit to a skill's text tells its subscribers, and leaves the list and o
   assert.equal(warnings.length, 1);
 });
 
+test('a named folder that goes away is reported once', (t) => {
+  const root = join(folder(t, { 'skills/SKILL.md': skill('a') }), 'skills');
+  const { served, warnings } = serve(t, addSkills, root);
+  rmSync(root, { recursive: true });
+  served.refresh();
+  served.refresh();
+  assert.deepEqual([served.size, warnings], [0, [`${root}: the folder has gone; it counts as empty`]]);
+});
+
 test('remove takes everything off the server, for good', async (t) => {
   const { served, list, read } = serve(t, addSkills, folder(t, { 'SKILL.md': skill('a') }), {
     tool: true,
@@ -100,6 +109,7 @@ describe('the flags', () => {
   test('are refused as wrong usage', async (t) => {
     const root = folder(t);
     await assert.rejects(apply({ skills: [join(root, 'absent')] }), { exitCode: 2, message: /no folder .*absent/ });
+    await assert.rejects(apply({ atoms: [root], 'bin-dir': join(root, 'typo') }), { exitCode: 2, message: /typo/ });
     await assert.rejects(apply({ atoms: [root], 'skills-tool': true }), { exitCode: 2, message: /needs --skills/ });
     await assert.rejects(apply({ atoms: [root], 'max-children': '0' }), { exitCode: 2, message: /at least 1/ });
     await assert.rejects(keiMcp.run({ flags: {}, operands: [root], rest: [] }), { exitCode: 2, message: /KEI_MCP/ });

@@ -39,6 +39,13 @@ describe('prompts', () => {
     assertWarnings(warnings, { 'twice.md': /name of its own/, 'empty.md': /no text/ });
   });
 
+  test('keep a default that looks like a number as it was written', async (t) => {
+    const parameters = '{python: {default: 3.10}, zip: {default: 02134}, id: {default: 12345678901234567890}}';
+    const root = folder(t, { 'p.md': `---\nname: 007\narguments: ${parameters}\n---\n{{python}} {{zip}} {{id}}` });
+    const { messages } = await serve(t, addPrompts, root).request('prompts/get', { name: '007' });
+    assert.equal(messages[0].content.text, '3.10 02134 12345678901234567890');
+  });
+
   test('are filled in as plain text, in one pass', async (t) => {
     const parameters = '[{name: a, required: true}, {name: b, default: B}, constructor]';
     const root = folder(t, {
@@ -87,7 +94,7 @@ describe('frontmatter as people write it', () => {
     test(`${key}: ${JSON.stringify(value)} is read as text, with a warning`, () => {
       const warnings = [];
       const { fields } = parseMarkdown(`---\n${key}: ${value}\nlist: [1]\n---\n`, (line) => warnings.push(line));
-      assert.deepEqual(fields, { [key]: expected, list: [1] });
+      assert.deepEqual(fields, { [key]: expected, list: ['1'] });
       assert.deepEqual(warnings, [`read as text, though YAML needs quotes there: ${key}`]);
     });
   }

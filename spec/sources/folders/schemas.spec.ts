@@ -220,3 +220,16 @@ test("KeiSeiKit's atoms show what they need", needsData, async (t) => {
   );
   assert.deepEqual(warnings, []);
 });
+
+test('a schema may not lie in a linked folder outside', (t) => {
+  const root = folder(t, { 'atoms/v.md': atom('p::v', 'input: {schema: schemas/in.json}') });
+  symlinkSync(folder(t, { 'in.json': {} }), join(root, 'atoms/schemas'));
+  assert.match(serve(t, addAtoms, root).warnings.join(), /in\.json: it leads outside/);
+});
+
+test('a property named __proto__ is published like any other', async (t) => {
+  const schema = '{"properties":{"__proto__":{"type":"string","$comment":"Left out"}}}';
+  const root = folder(t, { 'atoms/v.md': atom('p::v', 'input: {schema: in.json}'), 'atoms/in.json': schema });
+  const [{ inputSchema }] = await serve(t, addAtoms, root).list('tools');
+  assert.equal(JSON.stringify(inputSchema.properties), '{"__proto__":{"type":"string"}}');
+});

@@ -48,18 +48,20 @@ export class Client {
   static async open(transport: Transport, given: ClientOptions): Promise<Client> {
     const options = { ...given, onWarning: given.onWarning ?? warnOnConsole };
     const session = new Session(...(await openLink(transport, options)), options);
-    const client = new Client(session, transport.http === true);
-    await unlessAborted(session.start(), options.signal).catch(async (error) => {
+    const client = new Client(session);
+    // It is for connecting only, and must not abort the handshake of a later session.
+    options.signal = undefined;
+    await unlessAborted(session.start(), given.signal).catch(async (error) => {
       await client.close();
       throw error;
     });
     return client;
   }
 
-  private constructor(session: Session, http: boolean) {
+  private constructor(session: Session) {
     const { ended } = session.link;
     this.#session = session;
-    this.#tools = new Tools(session, http);
+    this.#tools = new Tools(session);
     this.closed = new Promise((resolve) =>
       ended.aborted ? resolve(ended.reason) : onAbort(ended, () => resolve(ended.reason)),
     );

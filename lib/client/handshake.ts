@@ -48,7 +48,7 @@ export async function openLink(transport: Transport, options: ClientOptions): Pr
   try {
     return await attempt(transport, options, (link) => {
       if (pinned) return pinned.era === 'legacy' ? legacy(link) : discover(link, options, pinned);
-      return detect(link, options, transport.http ? SILENCE_MS.http : SILENCE_MS.pipe);
+      return detect(link, options, link.http ? SILENCE_MS.http : SILENCE_MS.pipe);
     });
   } catch (error) {
     const mayBeOld = pinned ? pinned.era === 'legacy' && transport.http : true;

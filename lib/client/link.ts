@@ -28,12 +28,16 @@ interface Pending extends Outgoing {
 
 /** How long closing waits for last notifications, such as cancellations, to be delivered. */
 const FAREWELL_MS = 1000;
+/** A timer costs more than a quick call does, so a request gets one only if it is still there after this long. */
+const UNTIMED_MS = 20;
 
 /** The messages of one open channel: it matches answers, keeps time, cancels, and serves the server's requests. */
 export class Link implements ChannelListener {
   /** Of the messages that belong to no request of ours. */
   revision: Revision = NEWEST_LEGACY;
   readonly channel: Channel;
+  /** Only HTTP has headers, and sessions that expire. */
+  readonly http: boolean;
   onNotification: ((method: string, params: JsonObject) => void) | undefined;
   onExpired: (() => void) | undefined;
   readonly #options: ClientOptions;
@@ -44,6 +48,7 @@ export class Link implements ChannelListener {
   #lastId = 0;
   #waitsForPeople = 0;
   #arriving = '';
+  #clockStarter: Timer | undefined;
   #closing: Promise<void> | undefined;
 
   /** What is not JSON-RPC is reported here and not answered, since the server's stray prints are no requests. */
@@ -58,6 +63,7 @@ export class Link implements ChannelListener {
 
   constructor(transport: Transport, options: ClientOptions) {
     this.#options = options;
+    this.http = transport.http === true;
     this.#endpoint = new Endpoint({
       send: this.#reply.send,
       request: (call) => this.#serve(call),
@@ -139,6 +145,7 @@ export class Link implements ChannelListener {
   }
 
   closed(error: Error): void {
+    clearTimeout(this.#clockStarter);
     this.#endpoint.close(error);
     this.#life.abort(error);
   }
@@ -154,9 +161,14 @@ export class Link implements ChannelListener {
 
   #start(pending: Pending): void {
     this.#pending.set(pending.id, pending);
-    this.#restartClock(pending);
+    this.#clockStarter ??= startTimer(() => this.#startClocks(), UNTIMED_MS);
     const exchange = this.channel.send(pending);
     if (isPromise(exchange)) exchange.then(undefined, (error) => this.#endpoint.abandon(pending.id, error));
+  }
+
+  #startClocks(): void {
+    this.#clockStarter = undefined;
+    for (const pending of this.#pending.values()) if (pending.timer === undefined) this.#restartClock(pending);
   }
 
   #restartClock(pending: Pending): void {

@@ -29,7 +29,8 @@ export async function readList<Item>(
   for (;;) {
     const { [field]: page, nextCursor: cursor } = await session.request(method, params, options);
     if (!Array.isArray(page)) throw new ProtocolError(`The server's result for ${method} has no "${field}" array`);
-    for (const [index, item] of page.entries()) {
+    for (let index = 0; index < page.length; index++) {
+      const item = page[index];
       const name = isObject(item) ? item[key] : undefined;
       try {
         if (typeof name !== 'string') throw new TypeError(`it has no "${key}"`);

@@ -17,6 +17,7 @@ const IDLE_ROUND_MS = 100;
 /** Requests in whichever era the server speaks: a legacy session is kept alive, a modern request is seen through. */
 export class Session {
   readonly link: Link;
+  /** The same object as the link's, so that both see new roots. */
   readonly options: ClientOptions;
   greeting: Greeting;
   /** Restores what the server forgot with the old session. */
@@ -30,7 +31,7 @@ export class Session {
   constructor(link: Link, greeting: Greeting, options: ClientOptions) {
     this.link = link;
     this.greeting = greeting;
-    this.options = { ...options, signal: undefined };
+    this.options = options;
     this.#logLevel = options.logLevel ?? (options.onLog && 'info');
     link.onExpired = () => this.#renew().catch((error) => link.warn(`The session ended: ${messageOf(error)}`));
   }
@@ -63,6 +64,7 @@ export class Session {
   /** Resolves to the final result, or to a task. */
   request(method: string, params: JsonObject, options: SendOptions): Promise<JsonObject> {
     if (this.modern) return this.#seeThrough(method, params, options);
+    if (!this.link.http) return this.send(method, params, options);
     return this.#keepingSession(() => this.send(method, params, options), options.signal);
   }
 

@@ -28,9 +28,9 @@ export class Tools {
   readonly #mirrors: boolean;
   #known = new Map<string, Known>();
 
-  constructor(session: Session, http: boolean) {
+  constructor(session: Session) {
     this.#session = session;
-    this.#mirrors = http && session.modern;
+    this.#mirrors = session.link.http && session.modern;
   }
 
   async list(options: RequestOptions): Promise<Tool[]> {

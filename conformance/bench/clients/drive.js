@@ -18,9 +18,24 @@ async function officialClient(client, { StdioClientTransport, StreamableHTTPClie
   };
 }
 
+async function httpFloor() {
+  const { request } = await import('node:http');
+  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/list' });
+  const listTools = () =>
+    new Promise((resolve) => {
+      request(url, { method: 'POST', headers: { 'content-type': 'application/json' } }, (response) => {
+        const chunks = [];
+        response.on('data', (chunk) => chunks.push(chunk));
+        response.on('end', () => resolve(JSON.parse(Buffer.concat(chunks)).result.tools));
+      }).end(body);
+    });
+  return { listTools, close() {} };
+}
+
 const LIBRARIES = {
   /** Only stringifies, writes, splits and parses. */
   async floor() {
+    if (url) return httpFloor();
     const { spawn } = await import('node:child_process');
     const { stdin, stdout } = spawn(command, args);
     const waiting = new Map();

@@ -29,7 +29,7 @@ async function callRate({ http = false, modern = false, work = 'add', size = 0, 
   const libraries = {
     plainwire: 'plainwire',
     // Only these are bound by system calls and by JSON itself.
-    ...(!http && inFlight === 1 && { floor: 'floor' }),
+    ...(inFlight === 1 && { floor: 'floor' }),
     ...(!modern && { [peer('@modelcontextprotocol/sdk', 'SDK')]: 'sdk-1' }),
     [peer('@modelcontextprotocol/client', 'SDK')]: 'sdk-2',
   };

@@ -1,5 +1,5 @@
 // Gives text from a command line or a terminal the types that a schema wants.
-import { type JsonObject, parseExact } from '../../jsonrpc/json.ts';
+import { isObject, type JsonObject, parseExact } from '../../jsonrpc/json.ts';
 import { compileSchema, type Validator } from '../../schema/index.ts';
 import { CommandError } from '../command.ts';
 import type { Assignments } from './assignments.ts';
@@ -12,14 +12,15 @@ export function validatorFor(schema: JsonObject): Validator {
   try {
     return compileSchema(schema);
   } catch {
-    const types = Object.entries(propertiesOf(schema)).map(([name, { type }]) => [name, usableType(type)]);
+    const types = Object.entries(propertiesOf(schema)).map(([name, property]) => [name, plainType(property)]);
     return compileSchema({ properties: Object.fromEntries(types) });
   }
 }
 
-function usableType(type: unknown): JsonObject {
+function plainType({ type, items }: JsonObject): JsonObject {
   const known = ['string', 'number', 'integer', 'boolean', 'null', 'array', 'object'];
-  return known.filter((name) => [type].flat().includes(name)).length === [type].flat().length ? { type } : {};
+  if (known.filter((name) => [type].flat().includes(name)).length !== [type].flat().length) return {};
+  return isObject(items) ? { type, items: plainType(items) } : { type };
 }
 
 /**
@@ -44,7 +45,9 @@ export function typedValues(validator: Validator, assignments: Assignments, give
     if (!mustBeRead || (value !== text && !fault(value))) return [name, value];
     const list = read([text]);
     if (!text?.trimStart().startsWith('[') && fault(list)?.path !== name) return [name, list];
-    if (value === text) throw new CommandError(`${name}: ${fault(value)?.message ?? 'expected JSON'}`);
+    const wantsList = Array.isArray(read('[]')) && !text?.trimStart().startsWith('[');
+    if (value === text)
+      throw new CommandError(`${name}: ${fault(wantsList ? list : value)?.message ?? 'expected JSON'}`);
     return [name, value];
   });
   return { ...given, ...Object.fromEntries(typed) };

@@ -30,13 +30,24 @@ export async function readUserText(path: string): Promise<string> {
 }
 
 const TOKEN =
-  /(?<blank>\s+|\/\/[^\r\n]*|\/\*[\s\S]*?\*\/)|(?<quote>["'])|(?<word>[\p{L}_$][\p{L}\d_$]*)|-?\d[\d.eE+-]*|[{}[\]:,]/uy;
+  /(?<blank>\s+|\/\/[^\r\n]*|\/\*[\s\S]*?\*\/)|(?<quote>["'])|[\p{L}_$][\p{L}\d_$]*|-?\d[\d.eE+-]*|[{}[\]:,]/uy;
 
 /**
  * Reads an object that may have comments, trailing commas, single quotes and unquoted keys. Its errors give a line
  * and never quote the text, which may hold secrets.
  */
 export function parseUserObject(text: string, source: string): JsonObject {
+  let value: unknown;
+  try {
+    value = parseExact(text);
+  } catch {
+    value = parseLoosely(text, source);
+  }
+  if (!isObject(value)) throw new CommandError(`${source} must hold a JSON object, in braces`);
+  return value;
+}
+
+function parseLoosely(text: string, source: string): unknown {
   const tokens: string[] = [];
   const starts: number[] = [];
   const fail = (fault: string, at: number | undefined) => {
@@ -47,26 +58,26 @@ export function parseUserObject(text: string, source: string): JsonObject {
     TOKEN.lastIndex = at;
     const match = TOKEN.exec(text);
     if (!match) throw fail(`unexpected ${JSON.stringify(text[at])}`, at);
-    const { blank, quote, word } = match.groups as Record<string, string | undefined>;
+    const { blank, quote } = match.groups as Record<string, string | undefined>;
     const end = quote ? stringEnd(text, at) : TOKEN.lastIndex;
     if (end === undefined) throw fail('a string is not closed', at);
     const token = text.slice(at, end);
-    const previous = tokens.length - 1;
-    if (tokens[previous] === ',' && (token === '}' || token === ']')) tokens[previous] = '';
-    if (token === ':' && /^[\p{L}_$]/u.test(tokens[previous] ?? '')) tokens[previous] = `"${tokens[previous]}"`;
-    if (word && tokens[previous] === ':' && !['true', 'false', 'null'].includes(word)) {
-      throw fail('a value needs quotes', at);
-    }
     if (!blank) {
+      const last = tokens.length - 1;
+      const previous = tokens[last] ?? '';
+      if (isBareWord(previous) && token !== ':') throw fail('a value needs quotes', starts[last]);
+      if (isBareWord(token) && previous === ':') throw fail('a value needs quotes', at);
+      if (/^(:[,}\]]|[,[],)$/.test(previous.charAt(0) + token.charAt(0))) throw fail('a value is missing', at);
+      if (isBareWord(previous)) tokens[last] = `"${previous}"`;
+      if (previous === ',' && (token === '}' || token === ']')) tokens[last] = '';
       tokens.push(quote === "'" ? doubleQuoted(token) : token);
       starts.push(at);
     }
     at = end;
   }
   if (tokens.length === 0) throw new CommandError(`${source} is empty`);
-  let value: unknown;
   try {
-    value = parseExact(tokens.join(' '));
+    return parseExact(tokens.join(' '));
   } catch (error) {
     const [, fault = messageOf(error).split(/, (\.\.\.)?"/)[0], position] =
       /^(.*?)(?: in JSON)? at position (\d+)/.exec(messageOf(error)) ?? [];
@@ -77,8 +88,10 @@ export function parseUserObject(text: string, source: string): JsonObject {
     });
     throw fail(String(fault), starts[index]);
   }
-  if (!isObject(value)) throw new CommandError(`${source} must hold a JSON object, in braces`);
-  return value;
+}
+
+function isBareWord(token: string): boolean {
+  return /^(?!(true|false|null)$)[\p{L}_$]/u.test(token);
 }
 
 function stringEnd(text: string, opening: number): number | undefined {

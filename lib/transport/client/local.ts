@@ -56,8 +56,8 @@ function portTransport(port: Port): Transport {
 export type LocalTarget = { server: LocalServer } | { port: Port } | { transport: Transport };
 
 export function localTransport(target: LocalTarget): Transport {
-  if ('server' in target) return memoryTransport(target.server);
-  if ('port' in target) return portTransport(target.port);
-  if ('transport' in target) return target.transport;
+  if ('server' in target && target.server) return memoryTransport(target.server);
+  if ('port' in target && target.port) return portTransport(target.port);
+  if ('transport' in target && target.transport) return target.transport;
   throw new TypeError('Say where the server is with "url", "server", "port", "transport" or, on Node, "command"');
 }

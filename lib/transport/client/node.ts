@@ -17,9 +17,10 @@ export async function connect(options: ConnectOptions): Promise<Client> {
 }
 
 async function transportFor(target: ConnectOptions): Promise<Transport> {
-  if ('command' in target && target.command !== undefined)
+  if ('command' in target && target.command !== undefined) {
     return (await import('./stdio.ts')).stdioTransport(target, target.maxMessageBytes);
-  if (!('url' in target)) return localTransport(target as LocalTarget);
+  }
+  if (!('url' in target) || target.url === undefined) return localTransport(target as LocalTarget);
   const [{ httpTransport }, { nodeEndpoint }] = await Promise.all([
     import('./streamable-http.ts'),
     import('./node-sender.ts'),

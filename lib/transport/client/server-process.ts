@@ -36,7 +36,12 @@ export class ServerProcess {
 
   constructor({ command, args = [], cwd, env, onStderr }: CommandTarget) {
     const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
-    const child = spawnTree(command, args, { cwd, env: { ...Object.fromEntries(inherited), ...env } });
+    let child: ChildProcessWithoutNullStreams;
+    try {
+      child = spawnTree(command, args, { cwd, env: { ...Object.fromEntries(inherited), ...env } });
+    } catch (error) {
+      throw startFailure(command, cwd, error as Error);
+    }
     this.child = child;
     // A broken pipe means that the server has gone, which `ended` reports better.
     child.stdin.on('error', () => {});
@@ -102,7 +107,7 @@ export class ServerProcess {
 
 function startFailure(command: string, cwd: string | undefined, error: NodeJS.ErrnoException): ConnectionError {
   let reason = error.code === 'EACCES' ? 'it is not executable' : error.message;
-  if (cwd !== undefined && !existsSync(cwd)) reason = `its working directory ${cwd} does not exist`;
+  if (cwd && !existsSync(`${cwd}/`)) reason = `its working directory ${cwd} is not a folder`;
   else if (error.code === 'ENOENT') {
     reason = /\s/.test(command)
       ? 'no such program. Give the program and each of its arguments separately'

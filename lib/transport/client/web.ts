@@ -13,7 +13,8 @@ export type ConnectOptions = (UrlTarget | LocalTarget) & ClientOptions;
 
 /** Reaches a server, and finds out which revision it speaks. */
 export async function connect(options: ConnectOptions): Promise<Client> {
-  if (!('url' in options)) return Client.open(localTransport(options), options);
+  if (!('url' in options) || options.url === undefined)
+    return Client.open(localTransport(options as LocalTarget), options);
   const endpoint = new HttpEndpoint(options, fetchSender(options.fetch));
   return Client.open(httpTransport(endpoint, options.maxMessageBytes), options);
 }

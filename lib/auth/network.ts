@@ -36,7 +36,9 @@ export function stringsIn(value: unknown): string[] {
 // `URL` has already rewritten octal, hexadecimal and shortened addresses.
 export const isLoopback = ({ hostname }: URL) => /^(localhost\.?|127(\.\d+){3}|\[::1\])$/.test(hostname);
 const isNumeric = ({ hostname }: URL) => /^[\d.]+$|^\[/.test(hostname);
-const isInternal = (url: URL) => isLoopback(url) || isNumeric(url) || /\.localhost\.?$/.test(url.hostname);
+const isLocal = (url: URL) => isLoopback(url) || /\.localhost\.?$/.test(url.hostname);
+/** Ranks this machine above a numeric address, which may be a private one, and that above a name. */
+const inwardness = (url: URL) => (isLocal(url) ? 2 : Number(isNumeric(url)));
 
 /** Parses an address, and refuses one at which credentials would cross a network in the clear. */
 export function secureAddress(text: unknown, what: string, { allowHttp }: NetworkOptions): URL {
@@ -58,9 +60,12 @@ export function secureAddress(text: unknown, what: string, { allowHttp }: Networ
 export class Network {
   readonly #party: URL;
   readonly #options: NetworkOptions;
+  readonly #trustedOrigin: string | undefined;
 
-  constructor(party: URL, options: NetworkOptions) {
+  /** The `issuer` is the user's own word, so the party may name addresses there. */
+  constructor(party: URL, options: NetworkOptions & { issuer?: string }) {
     this.#party = party;
+    this.#trustedOrigin = options.issuer && URL.canParse(options.issuer) ? new URL(options.issuer).origin : undefined;
     this.#options = options;
   }
 
@@ -70,8 +75,11 @@ export class Network {
    */
   address(text: unknown, what: string): URL {
     const url = secureAddress(text, what, this.#options);
-    if (isInternal(url) && !isInternal(this.#party)) {
-      throw new AuthError(`${this.#party.host} may not name the local or numeric address ${quoted(url)} as ${what}.`);
+    if (inwardness(url) > inwardness(this.#party) && url.origin !== this.#trustedOrigin) {
+      throw new AuthError(
+        `${this.#party.host} may not name the local or numeric address ${quoted(url)} as ${what}. ` +
+          'If that is an issuer you trust, give it as the issuer (--issuer).',
+      );
     }
     return url;
   }

@@ -34,7 +34,9 @@ export default defineCommand({
   async run({ flags, operands }) {
     const url = serverUrl(flags.url, operands);
     const store = tokenFile();
-    const given = { ...lastFlags(await store.get(canonical(url)), flags), ...flags };
+    // The variable may be meant for another server, so it never goes with a client that is only remembered.
+    const secret = (flags['client-id'] && process.env.PLAINWIRE_CLIENT_SECRET?.trim()) || undefined;
+    const given = { secret, ...lastFlags(await store.get(canonical(url)), flags), ...flags };
     const client = await clientFrom(given);
     const show = given['no-browser'] ? printLoginPage : undefined;
     const grant = await logIn(url, {
@@ -55,8 +57,11 @@ export default defineCommand({
 
 /** The client of the last login, so that `login --url URL` is enough to log in again at the same issuer. */
 function lastFlags(grant: Grant | undefined, now: Given): (Given & { secret?: string }) | undefined {
-  if (grant?.registration !== 'given' || now['client-id'] || (now.issuer ?? grant.issuer) !== grant.issuer)
-    return undefined;
+  if (grant?.registration !== 'given' || now['client-id'] || now['client-metadata']) return undefined;
+  if ((now.issuer ?? grant.issuer) !== grant.issuer) return undefined;
+  if (grant.proof === 'private_key_jwt' && !now.key) {
+    throw new CommandError('The last login used a private key, which is never saved. Give --key FILE again');
+  }
   return {
     'client-id': grant.client.id,
     'client-credentials': grant.flow === 'client_credentials',
@@ -67,8 +72,7 @@ function lastFlags(grant: Grant | undefined, now: Given): (Given & { secret?: st
 }
 
 async function clientFrom(given: Given & { secret?: string }): Promise<Client | undefined> {
-  const { 'client-id': id, key } = given;
-  const secret = process.env.PLAINWIRE_CLIENT_SECRET?.trim() || given.secret;
+  const { 'client-id': id, key, secret } = given;
   if (given['client-credentials'] && !(id && (secret || key))) {
     throw new CommandError('--client-credentials needs --client-id, and either PLAINWIRE_CLIENT_SECRET or --key');
   }

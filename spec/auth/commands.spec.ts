@@ -69,17 +69,19 @@ describe('login and logout', () => {
     assert.ok(!printed.some((text) => text.includes(accessToken) || text.includes(refreshToken)));
   });
 
-  it('hand the browser its address as one argument, which no shell reads', async (test) => {
+  it('hand the browser its address as one argument, which no shell reads, and no secret', async (test) => {
     const { issuer, person, run } = await deployment(test);
     const browser = scratchPath(test, 'my browser');
-    const program = 'require("fs").writeFileSync(__filename + ".json", JSON.stringify(process.argv.slice(2)))';
+    const program =
+      'require("fs").writeFileSync(__filename + ".json", JSON.stringify([...process.argv.slice(2), process.env.PLAINWIRE_CLIENT_SECRET]))';
+    setEnv(test, 'PLAINWIRE_CLIENT_SECRET', 'hush');
     writeFileSync(browser, `#!${process.execPath}\n${program}\nfetch(process.argv[2])`, { mode: 0o700 });
     setEnv(test, 'BROWSER', browser);
     person.followsPrintedAddress = false;
     issuer.metadata.authorization_endpoint += "#$(true);'&";
     await run(login, { 'no-browser': false });
     const [address, ...others] = JSON.parse(readFileSync(`${browser}.json`, 'utf8'));
-    assert.deepEqual([new URL(address).hash, others], ["#$(true);'&", []]);
+    assert.deepEqual([new URL(address).hash, others], ["#$(true);'&", [null]]);
   });
 
   it('still work where there is no browser', async (test) => {
@@ -99,6 +101,23 @@ describe('login and logout', () => {
     assert.equal(issuer.to('/token')[1].headers.authorization, `Basic ${btoa('app:hush')}`);
   });
 
+  it('send the secret of the environment only with a client that is named now', async (test) => {
+    const { issuer, run } = await deployment(test);
+    await run(login, { 'client-id': 'public' });
+    setEnv(test, 'PLAINWIRE_CLIENT_SECRET', 'for-another-server');
+    await run(login);
+    const { form, headers } = issuer.to('/token')[1];
+    assert.deepEqual([form.client_id, form.client_secret, headers.authorization], ['public', undefined, undefined]);
+  });
+
+  it('take a metadata document in place of the last client', async (test) => {
+    const { issuer, run } = await deployment(test);
+    issuer.metadata.client_id_metadata_document_supported = true;
+    await run(login, { 'client-id': 'old' });
+    await run(login, { 'client-metadata': 'https://app.test/client.json' });
+    assert.equal(issuer.to('/authorize')[1].query.client_id, 'https://app.test/client.json');
+  });
+
   it('log a program in with its key', async (test) => {
     const { issuer, url, run, ping } = await deployment(test);
     const key = scratchPath(test, 'key.pem');
@@ -108,6 +127,8 @@ describe('login and logout', () => {
     await run(login, flags);
     assert.deepEqual([await ping(), issuer.to('/authorize')], [200, []]);
     await assert.rejects(deny(storedAuth(), 'Bearer', { url }), /needs a login/);
+    await assert.rejects(run(login), { exitCode: 2, message: /Give --key FILE again/ });
+    assert.equal(await run(login, { key }), 0);
   });
 
   it('refuse wrong usage', async (test) => {

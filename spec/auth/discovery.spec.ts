@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import fc from 'fast-check';
 import { bearerParameters } from '../../lib/auth/client/challenge.ts';
+import { logIn } from '../../lib/auth/index.ts';
 import { Network } from '../../lib/auth/network.ts';
 import { Issuer } from './support/issuer.ts';
 import { deny, METADATA_PATH, SERVER, world } from './support/world.ts';
@@ -129,6 +130,28 @@ describe('an address from a server', () => {
   it('may be on loopback if the server is, and plain only by choice', () => {
     assert.equal(from('http://127.0.0.1:1').address('http://localhost:2', 'issuer').port, '2');
     assert.equal(from(SERVER, { allowHttp: true }).address('http://issuer.test', 'issuer').protocol, 'http:');
+  });
+
+  it('may not be on loopback if the server is only numeric, unless the user names that issuer', () => {
+    assert.equal(from('https://192.0.2.1').address('https://192.0.2.2', 'issuer').hostname, '192.0.2.2');
+    assert.throws(() => from('https://192.0.2.1').address('http://localhost:2', 'issuer'), /local.*--issuer/);
+    const named = from(SERVER, { issuer: 'http://localhost:2/realm' });
+    assert.equal(named.address('http://localhost:2/token', 'token endpoint').port, '2');
+    assert.throws(() => named.address('http://localhost:3/token', 'token endpoint'), /local or numeric/);
+  });
+
+  it('is found in the challenge behind a redirect, within the origin', async () => {
+    const { site, resource, settings, fetched } = world({ store: { get() {}, update() {} } });
+    const headers = { 'www-authenticate': `Bearer resource_metadata="${SERVER.origin}/about"` };
+    site.routes = {
+      '/mcp': () => Response.redirect(`${SERVER}/`, 307),
+      '/mcp/': () => new Response(null, { status: 401, headers }),
+      '/about': () => Response.json(resource),
+    };
+    assert.equal((await logIn(SERVER, settings)).issuer, 'https://issuer.test');
+    site.routes['/mcp'] = () => Response.redirect('https://other.test/mcp', 307);
+    await assert.rejects(logIn(SERVER, settings), /no sign of OAuth/);
+    assert.ok(!fetched.includes('https://other.test/mcp'));
   });
 
   it('gets no token if the server itself is on plain HTTP', async () => {

@@ -1,5 +1,16 @@
 import assert from 'node:assert/strict';
-import { chmodSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import {
+  chmodSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import { hostname } from 'node:os';
 import { dirname } from 'node:path';
 import { describe, it } from 'node:test';
 import { logIn, logOut, oauth } from '../../lib/auth/index.ts';
@@ -140,6 +151,32 @@ describe('the token file', () => {
     writeFileSync(`${path}.lock`, '');
     utimesSync(`${path}.lock`, 1, 1);
     assert.equal(await logOut(SERVER, settings), 'revoked');
+  });
+
+  it('is unlocked at once, and for one waiter at a time, when its holder is known to have ended', async (test) => {
+    const { path, settings } = await saved(test);
+    // The clock stands still, so the lock never grows old.
+    writeFileSync(`${path}.lock`, `${spawnSync('true').pid} ${hostname()}`);
+    const count = async (grant) => ({ ...grant, count: (grant.count ?? 0) + 1 });
+    await Promise.all(Array.from({ length: 8 }, () => tokenFile(path).update(SERVER.href, count)));
+    assert.deepEqual([(await settings.store.get(SERVER.href)).count, readdirSync(dirname(path))], [8, ['tokens.json']]);
+  });
+
+  it('may be a link, which stays one', async (test) => {
+    const { path, settings } = await saved(test);
+    const link = scratchPath(test, 'link.json');
+    symlinkSync(path, link);
+    await logOut(SERVER, { ...settings, store: tokenFile(link) });
+    assert.deepEqual([lstatSync(link).isSymbolicLink(), await settings.store.get(SERVER.href)], [true, undefined]);
+  });
+
+  it('must be a regular file, in a place that can hold one', async (test) => {
+    const { path } = await saved(test);
+    await assert.rejects(tokenFile(dirname(path)).get(SERVER.href), /not a regular file/);
+    await assert.rejects(tokenFile(`${path}/x`).get(SERVER.href), {
+      name: 'AuthError',
+      message: /ENOTDIR.*Name another/,
+    });
   });
 
   it('is read as an editor saves it, and refused if others can open it', async (test) => {

@@ -26,15 +26,23 @@ export function oauth(options: OAuthOptions): Authorizer {
 export async function logIn(url: string | URL, options: OAuthOptions & { store: TokenStore }): Promise<Grant> {
   const server = new URL(url);
   const previous = await options.store.get(canonical(server));
-  const probe = await new Network(server, options).send(server, {
+  const challenge = bearerParameters(await challengeAt(new Network(server, options), server));
+  // An issuer that has forgotten a client says so only on its own page, so a deliberate login registers afresh.
+  return new Account(server, options).logIn(challenge, previous && { ...previous, registration: 'lapsed' });
+}
+
+/** What a server says to a request with no token. Many first send `/mcp` on to `/mcp/`. */
+async function challengeAt(network: Network, url: URL, mayFollow = true): Promise<string | undefined> {
+  const { headers, body } = await network.send(url, {
     method: 'POST',
     headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
     body: '{"jsonrpc":"2.0","id":0,"method":"ping"}',
   });
-  await probe.body?.cancel();
-  const challenge = bearerParameters(probe.headers.get('www-authenticate') ?? undefined);
-  // An issuer that has forgotten a client says so only on its own page, so a deliberate login registers afresh.
-  return new Account(server, options).logIn(challenge, previous && { ...previous, registration: 'lapsed' });
+  await body?.cancel();
+  const location = headers.get('location');
+  const next = mayFollow && location && URL.canParse(location, url.href) ? new URL(location, url) : undefined;
+  if (next?.origin === url.origin) return challengeAt(network, next, false);
+  return headers.get('www-authenticate') ?? undefined;
 }
 
 /** Forgets a server's grant, and asks its issuer to revoke it. The grant is forgotten even if the issuer does not. */

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { childEnvironment } from '../../process/tree.ts';
 import type { Login } from '../client/flows.ts';
 import { AuthError } from '../error.ts';
 import { isLoopback } from '../network.ts';
@@ -81,7 +82,7 @@ function printAndOpen(page: URL): void {
   const { BROWSER } = process.env;
   const [program = 'xdg-open', ...before] = BROWSER ? [BROWSER] : (OPENERS[process.platform] ?? []);
   // The address is a server's text: it is one argument, and no shell reads it. With no browser, the printed one serves.
-  spawn(program, [...before, page.href], { stdio: 'ignore', detached: true })
+  spawn(program, [...before, page.href], { stdio: 'ignore', detached: true, env: childEnvironment() })
     .on('error', () => {})
     .unref();
 }

@@ -1,49 +1,47 @@
-import { type FileHandle, mkdir, open, rename, rm, stat } from 'node:fs/promises';
+import { mkdir, open, readFile, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Grant, TokenStore } from '../client/grant.ts';
 import { AuthError } from '../error.ts';
 import { parseFields } from '../network.ts';
+import { withLock } from './lock.ts';
 import { defaultTokenPath } from './token-path.ts';
 
 const VERSION = 1;
-/** Twice the time-out of the one request that is made under the lock. */
-const ABANDONED_LOCK_MS = 30_000;
-const LOCK_POLL_MS = 20;
 
 type Grants = Record<string, Grant | undefined>;
 
 /** Keeps grants in a file that only its owner can read, and that several processes can share. */
 export function tokenFile(path: string = defaultTokenPath()): TokenStore {
+  const explain = (error: NodeJS.ErrnoException): never => {
+    if (!error.syscall) throw error;
+    throw new AuthError(`Cannot use the token file ${path} (${error.code}). Name another in PLAINWIRE_TOKEN_FILE.`);
+  };
   return {
-    get: async (server) => (await readGrants(path))[server],
-    async update(server, change) {
-      await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-      const unlock = await lock(`${path}.lock`);
-      try {
-        const grants = await readGrants(path);
-        const grant = await change(grants[server]);
-        if (grant !== grants[server]) await writeGrants(path, { ...grants, [server]: grant });
-        return grant;
-      } finally {
-        await unlock();
-      }
-    },
+    get: async (server) => (await readGrants(path).catch(explain))[server],
+    update: (server, change) => updateGrant(path, server, change).catch(explain),
   };
 }
 
-/** Opens a file for its owner alone, or gives nothing if that fails in the one way expected. */
-function tryOpen(path: string, flags: string, expected: string): Promise<FileHandle | undefined> {
-  return open(path, flags, 0o600).catch((error) => (error.code === expected ? undefined : Promise.reject(error)));
+async function updateGrant(given: string, ...[server, change]: Parameters<TokenStore['update']>) {
+  await mkdir(dirname(given), { recursive: true, mode: 0o700 });
+  // To replace a link would leave its target with a refresh token that has been spent.
+  const path = await realpath(given).catch(() => given);
+  return withLock(`${path}.lock`, async () => {
+    const grants = await readGrants(path);
+    const grant = await change(grants[server]);
+    if (grant !== grants[server]) await writeGrants(path, { ...grants, [server]: grant });
+    return grant;
+  });
 }
 
 async function readGrants(path: string): Promise<Grants> {
-  const file = await tryOpen(path, 'r', 'ENOENT');
-  if (!file) return {};
-  const [{ mode }, bytes] = await Promise.all([file.stat(), file.readFile()]).finally(() => file.close());
-  const text = new TextDecoder().decode(bytes);
+  const stats = await stat(path).catch((error) => (error.code === 'ENOENT' ? undefined : Promise.reject(error)));
+  if (!stats) return {};
+  // A device reads as empty, and a write would put a file in its place.
+  if (!stats.isFile()) throw new AuthError(`${path} is not a regular file. Name one in PLAINWIRE_TOKEN_FILE.`);
+  const text = new TextDecoder().decode(await readFile(path));
   if (text.trim() === '') return {};
-  if (process.platform !== 'win32' && mode & 0o077) {
+  if (process.platform !== 'win32' && stats.mode & 0o077) {
     throw new AuthError(
       `Other users can open the token file ${path}. Give it mode 600, or delete it and log in again.`,
     );
@@ -76,16 +74,5 @@ async function writeGrants(path: string, grants: Grants): Promise<void> {
     await file.close();
     await rm(draft, { force: true });
     throw error;
-  }
-}
-
-async function lock(path: string): Promise<() => Promise<void>> {
-  const unlock = () => rm(path, { force: true });
-  for (;;) {
-    const file = await tryOpen(path, 'wx', 'EEXIST');
-    if (file) return file.close().then(() => unlock);
-    const held = await stat(path).catch(() => undefined);
-    if (held && Math.abs(Date.now() - held.mtimeMs) > ABANDONED_LOCK_MS) await unlock();
-    else await sleep(LOCK_POLL_MS);
   }
 }

@@ -64,6 +64,27 @@ it('the commands log in, renew, widen their scopes and log out', async () => {
   assert.deepEqual([grant(), (await (await postForm(tokenEndpoint, form)).json()).error], [undefined, 'invalid_grant']);
 });
 
+it('a recording through a login holds none of its tokens', async () => {
+  const { path, plainwire } = user('rec', { PLAINWIRE_CLIENT_SECRET: 'a secret: 100%' });
+  const at = ['--url', notes.url];
+  await plainwire('login', ...at, '--client-credentials', '--client-id', 'nightly-job', '--issuer', issuer);
+  const transcript = join(folder, 'recorded.jsonl');
+  const recorder = [process.execPath, inProject('dist/plainwire.js'), 'record', transcript, ...at];
+  // A command's server gets no PLAINWIRE_ variable from it.
+  const { stdout, stderr } = await plainwire(
+    'call',
+    'whoami',
+    '--',
+    'env',
+    `PLAINWIRE_TOKEN_FILE=${path}`,
+    ...recorder,
+  );
+  assert.equal(stdout, 'nightly-job\n', stderr);
+  const recorded = readFileSync(transcript, 'utf8');
+  const { accessToken } = JSON.parse(readFileSync(path, 'utf8')).grants[notes.url];
+  assert.deepEqual([recorded.includes('nightly-job'), recorded.includes(accessToken.split('.')[2])], [true, false]);
+});
+
 it('the library logs in, steps up when a tool needs more, and needs no login the next time', async () => {
   const { node } = user('bo');
   for (const expected of [2, 0]) {

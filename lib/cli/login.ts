@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import type { Login } from '../auth/client/flows.ts';
 import type { Client, Grant } from '../auth/client/grant.ts';
 import { logIn } from '../auth/client/oauth.ts';
 import { AuthError, quoted } from '../auth/error.ts';
@@ -6,6 +7,7 @@ import { canonical } from '../auth/metadata.ts';
 import { browserLogin, printLoginPage } from '../auth/node/browser-login.ts';
 import { tokenFile } from '../auth/node/token-file.ts';
 import { splitScopes } from '../auth/scopes.ts';
+import { messageOf } from '../jsonrpc/errors.ts';
 import { CommandError, defineCommand, EXIT_NO_CONNECTION, EXIT_OK, type FlagValues } from './command.ts';
 import { serverUrl } from './stored-auth.ts';
 
@@ -38,11 +40,10 @@ export default defineCommand({
     const secret = (flags['client-id'] && process.env.PLAINWIRE_CLIENT_SECRET?.trim()) || undefined;
     const given = { secret, ...lastFlags(await store.get(canonical(url)), flags), ...flags };
     const client = await clientFrom(given);
-    const show = given['no-browser'] ? printLoginPage : undefined;
     const grant = await logIn(url, {
       store,
       client,
-      login: given['client-credentials'] ? undefined : browserLogin({ redirectUri: given['redirect-uri'], show }),
+      login: given['client-credentials'] ? undefined : loginFrom(given),
       issuer: given.issuer,
       scopes: given.scope?.flatMap(splitScopes),
       clientMetadataUrl: given['client-metadata'],
@@ -69,6 +70,14 @@ function lastFlags(grant: Grant | undefined, now: Given): (Given & { secret?: st
     issuer: grant.issuer,
     secret: grant.client.secret,
   };
+}
+
+function loginFrom(given: Given): Login {
+  try {
+    return browserLogin({ redirectUri: given['redirect-uri'], show: given['no-browser'] ? printLoginPage : undefined });
+  } catch (error) {
+    throw new CommandError(messageOf(error));
+  }
 }
 
 async function clientFrom(given: Given & { secret?: string }): Promise<Client | undefined> {

@@ -139,6 +139,7 @@ describe('login and logout', () => {
       { url: 'file:///x' },
       { 'client-credentials': true },
       { key: 'k' },
+      { 'redirect-uri': 'https://app.test/callback' },
     ]) {
       await assert.rejects(run(login, flags), { exitCode: 2 });
     }

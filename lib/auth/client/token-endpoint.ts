@@ -66,7 +66,9 @@ function refusal(issuer: string, { status, fields }: Answer, secrets: (string | 
   // Some issuers repeat the credential that they refuse.
   let description = String(fields?.error_description ?? '');
   for (const secret of secrets) if (secret) description = description.replaceAll(secret, '[redacted]');
-  const code = status < 500 && status !== 429 && typeof fields?.error === 'string' ? fields.error : undefined;
+  const isPassing = status >= 500 || status === 429;
+  const code = !isPassing && typeof fields?.error === 'string' ? fields.error : undefined;
   const reason = oauthReason(fields?.error, description);
-  return new AuthError(`${quoted(issuer)} refused the request with status ${status}: ${reason}.`, code);
+  const advice = isPassing ? 'Try again later' : "Check the client's credentials and scopes, and log in again";
+  return new AuthError(`${quoted(issuer)} refused the request with status ${status}: ${reason}. ${advice}.`, code);
 }

@@ -48,6 +48,7 @@ export function readAtom(path: string, root: string, schemas: SchemaFiles, footp
     throw new Error(`"atom" must be <crate>::<verb>, with no path in the crate and no dash before the verb: ${name}`);
   }
 
+  if (fields.schema) footprint.warnings.push(`${path}: "schema" is ignored; indent it under "input:" or "output:"`);
   const schemaOf = <Published>(side: 'input' | 'output', publish: (schema: JsonObject) => Published) => {
     try {
       const declared = fields[side] ?? {};

@@ -13,6 +13,8 @@ const OPENING = /^\s*\n---[ \t]*\n|^---[ \t]*\n/;
 const CLOSING = /^---[ \t]*$/m;
 /** `key: value` on one line, unless the value opens a `|` or `>` block. */
 const ENTRY = /^( *(?:- +)?[\w-]+:)[ \t]+(?![|>][-+\d]*\s*$)(\S.*)$/;
+/** The indentation and the spaces around `key:` or `-`, where text from a web page has no-break ones. */
+const LINE_START = /^[ \u00a0-]*(?:\w[\w-]*:[ \u00a0]*)?/gm;
 const IN_QUOTES = /^"(?:[^"\\]|\\["\\t])*"$/;
 const CURED_BY_QUOTES = /quote (?:it$|the)/;
 
@@ -43,7 +45,12 @@ export function parseMarkdown(saved: string, warn: (warning: string) => void, ty
     throw new Error(`the frontmatter is over the limit of ${MAX_FRONTMATTER_LENGTH} characters`);
   }
   // The opening's line breaks stay, so that errors count lines as the file does.
-  const yaml = opening.replace(/[^\n]/g, '') + rest.slice(0, closing.index);
+  let yaml = opening.replace(/[^\n]/g, '') + rest.slice(0, closing.index);
+  if (yaml.includes('\u00a0')) {
+    const spaced = yaml.replace(LINE_START, (start) => start.replaceAll('\u00a0', ' '));
+    if (spaced !== yaml) warn('no-break spaces are read as spaces; replace them');
+    yaml = spaced;
+  }
   const fields = parseForgivingly(yaml, { ...YAML_BOUNDS, numbersAsText: !typed }, warn) ?? {};
   if (!isObject(fields)) throw new Error('the frontmatter must be lines of "key: value"');
   return { fields, body: rest.slice(closing.index + closing[0].length + 1) };

@@ -99,6 +99,14 @@ describe('frontmatter as people write it', () => {
     });
   }
 
+  test('no-break spaces that indent or follow a key, but not those in a value', () => {
+    const warnings = [];
+    const text = '---\ninput:\n  schema: a b\nlist:\n  - key: x\n---\n'.replaceAll(' ', '\u00a0');
+    const { fields } = parseMarkdown(text, (warning) => warnings.push(warning));
+    assert.deepEqual(fields, { input: { schema: 'a\u00a0b' }, list: [{ key: 'x' }] });
+    assert.match(warnings.join(), /no-break spaces/);
+  });
+
   test('the same inside a list', () => {
     const { fields } = parseMarkdown('---\narguments:\n  - description: One of: a, b\n    name: x\n---\n', () => {});
     assert.deepEqual(fields, { arguments: [{ description: 'One of: a, b', name: 'x' }] });

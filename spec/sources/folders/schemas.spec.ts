@@ -233,3 +233,8 @@ test('a property named __proto__ is published like any other', async (t) => {
   const [{ inputSchema }] = await serve(t, addAtoms, root).list('tools');
   assert.equal(JSON.stringify(inputSchema.properties), '{"__proto__":{"type":"string"}}');
 });
+
+test('a schema that has lost its indentation is pointed out', (t) => {
+  const root = folder(t, { 'atoms/v.md': atom('p::v', 'input:\nschema: in.json') });
+  assert.match(serve(t, addAtoms, root).warnings.join(), /v\.md: "schema" is ignored; indent it/);
+});

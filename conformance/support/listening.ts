@@ -7,8 +7,9 @@ export function announcedUrl(child) {
     let output = '';
     const look = (chunk) => {
       output = output.slice(-4000) + chunk;
-      const [url] = /http:\/\/127\.0\.0\.1:\d+[\w/]*/.exec(output) ?? [];
-      if (url) resolve(new URL(url));
+      // workerd prints its port alone, in JSON.
+      const [, rest] = /(?:http:\/\/127\.0\.0\.1:|"socket":"http","port":)(\d+[\w/]*)/.exec(output) ?? [];
+      if (rest) resolve(new URL(`http://127.0.0.1:${rest}`));
     };
     child.stdout.on('data', look);
     child.stderr.on('data', look);

@@ -1,0 +1,23 @@
+// The examples of docs/runtimes.md, on the packed package. All of them serve whatever notes.js lies beside them.
+import { cpSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { buildSync } from 'esbuild';
+import { packedProject, root } from '../support/packed.ts';
+import { serverModule } from '../transcripts/index.js';
+
+const BUNDLED = { esm: ['runtime-fetch.js', 'worker.js', 'worker-page.js'], iife: ['quickjs-guest.js'] };
+
+/** Two folders with the same examples: one serves the notes, and the other the server of the transcripts. */
+export async function createProjects() {
+  const notes = await packedProject();
+  const corpus = join(notes, 'corpus');
+  cpSync(join(root, 'docs/examples'), corpus, { recursive: true });
+  cpSync(dirname(serverModule), corpus, { recursive: true });
+  cpSync(serverModule, join(corpus, 'notes.js'));
+  for (const absWorkingDir of [notes, corpus]) {
+    for (const [format, entryPoints] of Object.entries(BUNDLED)) {
+      buildSync({ absWorkingDir, entryPoints, format, bundle: true, outdir: 'bundled' });
+    }
+  }
+  return { notes, corpus };
+}

@@ -1,0 +1,4 @@
+import { serveStdio } from 'plainwire/stdio';
+import server from './notes.js';
+
+serveStdio(server);

@@ -27,7 +27,7 @@ type WithBigInts<T> = number extends T ? T | bigint : T extends object ? { [Key 
 /** What a server offers. It does no I/O: a transport serves it, and any number of them may at once. */
 export class Server {
   readonly #registry: Registry;
-  #store: Store | undefined;
+  #store: (Store & { flush?(): Promise<unknown> }) | undefined;
 
   constructor(options: ServerOptions) {
     this.#registry = new Registry(options);
@@ -105,6 +105,12 @@ export class Server {
     if (taken) throw new Error(`The server has a method ${taken} already`);
     for (const [name, method] of Object.entries(methods)) registry.methods.set(name, method);
     registry.extensions = { ...registry.extensions, [id]: settings };
+  }
+
+  /** Before the process exits: gives running tasks `graceMs` to end, and fails the rest. A listener's `close` calls it. */
+  async drain(graceMs: number): Promise<void> {
+    await this.#registry.options.tasks?.drain(graceMs);
+    await this.#store?.flush?.();
   }
 
   /** For transports: opens a conversation with one client. */

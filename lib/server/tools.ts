@@ -57,6 +57,7 @@ export interface TaskRunner {
   attach(server: Server): void;
   /** The result of the call, or nothing where it is to run as a plain one. */
   start(tool: ToolEntry, enter: EnterTool, context: RequestContext): Awaitable<object> | undefined;
+  drain(graceMs: number): Promise<void>;
 }
 
 /** Runs a tool's handler once, on arguments that have been checked. */
@@ -100,13 +101,17 @@ export function callTool(params: JsonObject, context: RequestContext): Awaitable
 
 /** The checks that only HTTP has. On stdio, whoever started the process may do all that it can. */
 function admit({ scopes, headers }: ToolEntry, args: unknown, { caller, http, terms }: RequestContext): void {
+  requireScopes(scopes, caller);
+  if (http && terms.revision.era === 'modern') {
+    for (const { header, path } of headers) requireHeader(http, header, valueAt(args, path));
+  }
+}
+
+export function requireScopes(scopes: ToolEntry['scopes'], caller: Context['caller']): void {
   if (scopes?.some((scope) => !caller?.scopes.includes(scope))) {
     throw new Refusal(403, INSUFFICIENT_SCOPE, `This tool needs a token with the scopes ${scopes.join(' ')}`, {
       scopes,
     });
-  }
-  if (http && terms.revision.era === 'modern') {
-    for (const { header, path } of headers) requireHeader(http, header, valueAt(args, path));
   }
 }
 

@@ -1,3 +1,4 @@
+import { INTERNAL_ERROR } from '../jsonrpc/errors.ts';
 import { type JsonObject, stringifyExact } from '../jsonrpc/json.ts';
 import { hasEnded, type Task } from '../protocol/tasks.ts';
 import { parseRecord, type Store } from '../server/store.ts';
@@ -7,8 +8,12 @@ export interface TaskRecord {
   version: 1;
   /** The id of the caller, who alone may see it. */
   owner: string | undefined;
+  /** The tool's scopes, which each request about the task needs too. */
+  scopes: readonly string[] | undefined;
   /** The process that is running it. */
   runner: string;
+  /** When that process was found to have let its lease run out. It takes this back if it is alive. */
+  missed?: number;
   expires: number;
   /** What the client has answered of the questions that are being asked. */
   answers?: JsonObject;
@@ -55,6 +60,11 @@ export class TaskRecords {
 }
 
 export type Ending = Pick<Task, 'status' | 'result' | 'error'>;
+
+export const RUNNER_STOPPED: Ending = {
+  status: 'failed',
+  error: { code: INTERNAL_ERROR, message: 'The server that was running this task has stopped. Call the tool again' },
+};
 
 function timeLeft({ expires }: TaskRecord): number {
   return Math.max(1, expires - Date.now());

@@ -8,9 +8,13 @@ import { hasEnded } from '../protocol/tasks.ts';
 import type { CallToolResult, InputRequest } from '../protocol/types.ts';
 import { inputRequests, MAX_ROUNDS } from '../server/asking.ts';
 import { type Context, RequestContext } from '../server/context.ts';
+import { backgroundTimer } from '../server/globals.ts';
 import { Asking } from '../server/questions.ts';
 import type { EnterTool } from '../server/tools.ts';
-import type { Ending, TaskRecord, TaskRecords } from './records.ts';
+import { type Ending, RUNNER_STOPPED, type TaskRecord, type TaskRecords } from './records.ts';
+
+/** A handler may report progress in a tight loop, and each report would be a write to the store. */
+const PROGRESS_INTERVAL_MS = 200;
 
 /** The context of a handler that outlives its request: it has a signal of its own, and no way to notify. */
 class TaskContext extends RequestContext {
@@ -42,14 +46,19 @@ export class TaskRun {
   #answered: ((answers: JsonObject) => void) | undefined;
   #syncing: Promise<void> | undefined;
   #isStale = false;
+  #progressTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(record: TaskRecord, records: TaskRecords, request: RequestContext, done: () => void) {
     this.#record = record;
     this.#records = records;
     this.#done = done;
     this.context = new TaskContext(request, (progress, total, message) => {
-      this.#progress = [total === undefined ? progress : `${progress}/${total}`, message].filter(Boolean).join(' ');
-      this.sync();
+      if (this.#ending) return;
+      this.#progress = `${progress}${total === undefined ? '' : `/${total}`}${message ? ` ${message}` : ''}`;
+      this.#progressTimer ??= backgroundTimer(() => {
+        this.#progressTimer = undefined;
+        this.sync();
+      }, PROGRESS_INTERVAL_MS);
     });
   }
 
@@ -65,13 +74,21 @@ export class TaskRun {
       const result = shapeToolResult(outcome, this.context.terms.revision);
       // A result that cannot be serialised must fail here, or each try at storing it would.
       stringifyExact(result);
-      this.#ending = { status: 'completed', result };
+      this.#ending ??= { status: 'completed', result };
     } catch (error) {
       // Through its wire form, which drops data that cannot be serialised.
       const sent = parseExact(encodeError(null, toRpcError(error)), Infinity) as Pick<Ending, 'error'>;
-      this.#ending = { status: 'failed', error: sent.error };
+      this.#ending ??= { status: 'failed', error: sent.error };
     }
+    clearTimeout(this.#progressTimer);
     this.sync();
+  }
+
+  /** The process is about to exit, so this is the last chance to store an ending. */
+  async giveUp(): Promise<void> {
+    this.#stop('The server is shutting down');
+    this.#ending ??= RUNNER_STOPPED;
+    await this.#records.end(this.#record, this.#ending).catch(() => {});
   }
 
   /** Writes what has happened here and reads what has happened elsewhere. What fails is tried at the next call. */
@@ -97,8 +114,12 @@ export class TaskRun {
   async #exchange(): Promise<TaskRecord | undefined> {
     if (this.#ending) return this.#records.end(this.#record, this.#ending);
     const [progress, questions] = [this.#progress, this.#questions];
-    if (progress === undefined && !questions) return this.#records.read(this.#record.task.taskId);
+    if (progress === undefined && !questions) {
+      const record = await this.#records.read(this.#record.task.taskId);
+      if (!record?.missed) return record;
+    }
     const record = await this.#records.change(this.#record, (stored) => {
+      stored.missed = undefined;
       stored.task.statusMessage = progress ?? stored.task.statusMessage;
       if (!questions) return;
       stored.answers = {};

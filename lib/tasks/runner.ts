@@ -1,5 +1,5 @@
 import type { Awaitable } from '../jsonrpc/awaitable.ts';
-import { INTERNAL_ERROR } from '../jsonrpc/errors.ts';
+import { RpcError } from '../jsonrpc/errors.ts';
 import { isObject, type JsonObject } from '../jsonrpc/json.ts';
 import { invalidParams, missingCapability, Refusal, UNAVAILABLE } from '../protocol/errors.ts';
 import { hasEnded, TASKS_EXTENSION, type Task } from '../protocol/tasks.ts';
@@ -8,10 +8,11 @@ import { converse } from '../server/asking.ts';
 import type { Context, RequestContext } from '../server/context.ts';
 import { backgroundTimer, requireGlobals } from '../server/globals.ts';
 import { Asking } from '../server/questions.ts';
+import type { Middleware } from '../server/registry.ts';
 import type { ExtensionMethod, Server } from '../server/server.ts';
 import type { Store } from '../server/store.ts';
-import type { EnterTool, TaskRunner, ToolEntry } from '../server/tools.ts';
-import { type TaskRecord, TaskRecords } from './records.ts';
+import { type EnterTool, requireScopes, type TaskRunner, type ToolEntry } from '../server/tools.ts';
+import { RUNNER_STOPPED, type TaskRecord, TaskRecords } from './records.ts';
 import { TaskRun } from './run.ts';
 
 export interface TaskOptions {
@@ -26,6 +27,7 @@ export interface TaskOptions {
 }
 
 const CHANNEL = 'tasks';
+const DRAIN_POLL_MS = 20;
 
 export class Tasks implements TaskRunner {
   readonly #options: Required<TaskOptions>;
@@ -37,6 +39,9 @@ export class Tasks implements TaskRunner {
 
   constructor({ ttlMs = 3_600_000, pollIntervalMs = 1000, maxRunning = 1000, leaseMs = 15_000 }: TaskOptions) {
     this.#options = { ttlMs, pollIntervalMs, maxRunning, leaseMs };
+    for (const [name, value] of Object.entries(this.#options)) {
+      if (!(Number.isSafeInteger(value) && value > 0)) throw new RangeError(`${name} must be a whole number above 0`);
+    }
   }
 
   attach(server: Server): void {
@@ -56,14 +61,24 @@ export class Tasks implements TaskRunner {
         'tasks/cancel': method((record) => this.#cancel(record)),
       },
     );
+    server.use(guardListening);
   }
 
   start(tool: ToolEntry, enter: EnterTool, context: RequestContext): Awaitable<object> | undefined {
     const { revision, capabilities } = context.terms;
-    if (revision.era === 'modern' && hasExtension(capabilities))
-      return converse(context, () => this.#begin(enter, context));
-    if (tool.taskSupport === 'required') throw needsExtension();
-    return undefined;
+    const isModern = revision.era === 'modern';
+    if (isModern && hasExtension(capabilities)) return converse(context, () => this.#begin(tool, enter, context));
+    if (tool.taskSupport === 'optional') return undefined;
+    const refusal = needsExtension();
+    // A legacy client would take the refusal's HTTP status for a fault of the transport, and not read its code.
+    throw isModern ? refusal : new RpcError(refusal.code, refusal.message, refusal.data);
+  }
+
+  async drain(graceMs: number): Promise<void> {
+    for (const deadline = Date.now() + graceMs; this.#running.size > 0 && Date.now() < deadline; ) {
+      await new Promise((resolve) => setTimeout(resolve, DRAIN_POLL_MS));
+    }
+    await Promise.all([...this.#running.values()].map((run) => run.giveUp()));
   }
 
   get #store(): Store {
@@ -75,36 +90,39 @@ export class Tasks implements TaskRunner {
   }
 
   /** Questions that the handler returns at once are asked before there is a task, as the extension advises. */
-  async #begin(enter: EnterTool, context: RequestContext): Promise<object | Asking> {
+  async #begin(tool: ToolEntry, enter: EnterTool, context: RequestContext): Promise<object | Asking> {
     requireGlobals('A task', 'crypto', 'setTimeout', 'AbortController');
     const { maxRunning } = this.#options;
     if (this.#running.size >= maxRunning) {
       throw new Refusal(503, UNAVAILABLE, `The server is running ${maxRunning} tasks (maxRunning). Try again later`);
     }
-    const record = this.#newRecord(context);
+    const record = this.#newRecord(tool, context);
     const { taskId } = record.task;
     const run = new TaskRun(record, this.#records, context, () => this.#running.delete(taskId));
-    const starting = Promise.all([this.#renewLease(), this.#records.create(record)]);
+    const starting = Promise.all([this.#heartbeat ? undefined : this.#renewLease(), this.#records.create(record)]);
     this.#running.set(taskId, run);
+    const abandon = (): void => {
+      this.#running.delete(taskId);
+      this.#records.delete(taskId).catch(() => {});
+    };
     try {
       await starting;
       if (context.call.ended) throw new Error('The request was cancelled before its task began');
       const first = enter(run.context);
       if (first instanceof Asking) {
-        this.#running.delete(taskId);
-        await this.#records.delete(taskId);
+        abandon();
         return first;
       }
       run.follow(first, enter);
     } catch (error) {
-      this.#running.delete(taskId);
+      abandon();
       throw error;
     }
     this.#beat();
     return { resultType: 'task', ...record.task };
   }
 
-  #newRecord({ caller }: Context): TaskRecord {
+  #newRecord({ scopes }: ToolEntry, { caller }: Context): TaskRecord {
     if (this.#id === undefined) {
       this.#id = crypto.randomUUID();
       // Where this fails, the heartbeat still finds each change, only later.
@@ -114,11 +132,12 @@ export class Tasks implements TaskRunner {
     const createdAt = new Date().toISOString();
     const taskId = crypto.randomUUID();
     const task: Task = { taskId, status: 'working', createdAt, lastUpdatedAt: createdAt, ttlMs, pollIntervalMs };
-    return { version: 1, owner: caller?.id, runner: this.#id, expires: Date.now() + ttlMs, task };
+    return { version: 1, owner: caller?.id, scopes, runner: this.#id, expires: Date.now() + ttlMs, task };
   }
 
+  /** The lease lasts for half of `leaseMs`. The other half is the time that its holder then gets to speak up. */
   #renewLease(): Promise<void> {
-    return this.#store.set(`runner:${this.#id}`, '{"version":1}', this.#options.leaseMs);
+    return this.#store.set(`runner:${this.#id}`, '{"version":1}', this.#options.leaseMs / 2);
   }
 
   #beat(): void {
@@ -132,18 +151,27 @@ export class Tasks implements TaskRunner {
   }
 
   /** Another caller's task is as unknown as one that never was. */
-  async #find({ taskId }: JsonObject, { client, caller }: Context): Promise<TaskRecord> {
+  async #find({ taskId }: JsonObject, { client, caller, http }: Context): Promise<TaskRecord> {
     if (!hasExtension(client.capabilities)) throw needsExtension();
     const record = typeof taskId === 'string' ? await this.#records.read(taskId) : undefined;
     if (!record || record.owner !== caller?.id) throw invalidParams('There is no such task. It may have expired');
+    if (http) requireScopes(record.scopes, caller);
     return record;
   }
 
   async #get(record: TaskRecord): Promise<Task> {
     if (hasEnded(record.task) || record.runner === this.#id) return record.task;
     if (await this.#store.get(`runner:${record.runner}`)) return record.task;
-    const error = { code: INTERNAL_ERROR, message: 'The server that was running this task has stopped' };
-    return ((await this.#records.end(record, { status: 'failed', error })) ?? record).task;
+    // After an outage of the store every lease has run out, so one that is missing proves nothing yet.
+    if (record.missed && Date.now() - record.missed > this.#options.leaseMs / 2) {
+      return ((await this.#records.end(record, RUNNER_STOPPED)) ?? record).task;
+    }
+    if (!record.missed) {
+      await this.#records.change(record, (stored) => {
+        stored.missed ??= Date.now();
+      });
+    }
+    return record.task;
   }
 
   async #update(known: TaskRecord, { inputResponses }: JsonObject): Promise<object> {
@@ -167,10 +195,18 @@ export class Tasks implements TaskRunner {
   }
 
   async #tellRunner({ task }: TaskRecord): Promise<object> {
-    await this.#store.publish(CHANNEL, task.taskId);
+    // The change is stored, so where this fails the heartbeat finds it.
+    await this.#store.publish(CHANNEL, task.taskId).catch(() => {});
     return {};
   }
 }
+
+/** No task notifications are sent, but a client that asks for them must have declared the extension. */
+const guardListening: Middleware = ({ method, params: { notifications }, context }, next) => {
+  const wantsTasks = method === 'subscriptions/listen' && isObject(notifications) && notifications.taskIds;
+  if (wantsTasks && !hasExtension(context.client.capabilities)) throw needsExtension();
+  return next();
+};
 
 function hasExtension({ extensions }: ClientCapabilities): boolean {
   return extensions?.[TASKS_EXTENSION] !== undefined;

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { ask, elicit, memoryStore, RpcError } from '../../lib/server/index.ts';
 import { tasks } from '../../lib/tasks/index.ts';
-import { deferred, LEGACY, MODERN, testServer, textOf, until, wire } from '../support/wire.ts';
+import { ADAPTERS } from '../support/http.ts';
+import { deferred, LEGACY, MODERN, modernMeta, testServer, textOf, until, wire } from '../support/wire.ts';
 
 const capabilities = { elicitation: {}, extensions: { 'io.modelcontextprotocol/tasks': {} } };
 const question = (key) => elicit(key, { message: key, requestedSchema: { type: 'object', properties: {} } });
@@ -146,4 +147,68 @@ test('a task whose process has died fails, and a result outlasts an outage of th
   assert.equal((await dying.call('t')).error.message, 'down');
   isDown = false;
   assert.equal(textOf(await patient.reached(kept, 'completed')), 'kept');
+});
+
+test('a lease that has run out does not fail a task whose process then speaks up', async () => {
+  const store = memoryStore();
+  const leaseless = { ...store, get: (key) => (key.startsWith('runner:') ? Promise.resolve() : store.get(key)) };
+  const other = setUp(() => '', { store: leaseless, leaseMs: 2 });
+  const taskId = await setUp(() => new Promise(() => {}), { store, leaseMs: 50 }).start();
+  for (let round = 0; round < 3; round++) {
+    assert.equal((await other.get(taskId)).status, 'working');
+    await until(async () => !(await store.get(`task:${taskId}`)).includes('missed'));
+  }
+});
+
+test('progress in a tight loop is a few writes, of which the last stands', async () => {
+  const store = memoryStore();
+  let writes = 0;
+  const counted = { ...store, update: (...args) => ++writes && store.update(...args) };
+  const { start, get } = setUp(
+    async (_, { progress }) => {
+      for (let step = 1000; step >= 0; step--) await progress(step);
+      await new Promise(() => {});
+    },
+    { store: counted },
+  );
+  const taskId = await start();
+  await until(async () => (await get(taskId)).statusMessage === '0');
+  assert.equal(writes, 1);
+});
+
+test('a listener that closes waits for tasks, and fails those that outlast its grace', async (t) => {
+  const gate = deferred();
+  const signals = [];
+  const handler = (_, { signal }) => signals.push(signal) && gate.promise;
+  const [patient, hasty] = [setUp(handler), setUp(handler)];
+  const [kept, lost] = [await patient.start(), await hasty.start()];
+  const closed = (await ADAPTERS.node(t, patient.server)).listener.close().then(() => patient.get(kept));
+  await (await ADAPTERS.node(t, hasty.server)).listener.close(50);
+  gate.resolve('done');
+  assert.equal(textOf(await closed), 'done');
+  assert.match((await hasty.get(lost)).error.message, /has stopped/);
+  assert.deepEqual([signals[0].aborted, signals[1].aborted], [false, true]);
+});
+
+test("each request about a task needs its tool's scopes", async (t) => {
+  const server = testServer({ tasks: tasks() });
+  server.tool('t', { taskSupport: 'required', scopes: ['admin'] }, () => 'secret');
+  const auth = { authenticate: (request) => ({ id: 'ada', scopes: [request.header('scope')] }) };
+  const { modern } = await ADAPTERS.fetch(t, server, { auth });
+  const send = (method, params, scope) => modern(method, { ...params, _meta: modernMeta(capabilities) }, { scope });
+  const { taskId } = (await (await send('tools/call', { name: 't' }, 'admin')).json()).result;
+  assert.equal((await send('tasks/get', { taskId }, 'read')).status, 403);
+  assert.equal((await send('tasks/get', { taskId }, 'admin')).status, 200);
+});
+
+test('listening for tasks needs the extension, and is acknowledged without them', async () => {
+  const { server, request, heard } = setUp(() => '');
+  const params = { notifications: { taskIds: ['x'] } };
+  assert.equal((await wire(server).request('subscriptions/listen', params)).error.code, -32021);
+  request('subscriptions/listen', params);
+  assert.deepEqual(heard[0].params.notifications, {});
+});
+
+test('options that the wire could not carry are refused', () => {
+  for (const ttlMs of [0, 1.5, Infinity, '5']) assert.throws(() => tasks({ ttlMs }), /ttlMs must be a whole number/);
 });

@@ -192,16 +192,15 @@ for (const [adapter, start] of Object.entries(ADAPTERS)) {
       assert.equal((await first.next()).params.progress, 1);
       await first.drop();
       gate.resolve();
-      const resume = async (headers) =>
-        events(await send({ method: 'GET', headers: { ...headers, 'last-event-id': first.lastEventId } }));
-      const other = await initialize();
-      const [intruder, second] = [await resume(other), await resume(session)];
+      const resume = (headers, id = first.lastEventId) =>
+        send({ method: 'GET', headers: { ...headers, 'last-event-id': id } });
+      const [intruder, second] = [await resume(await initialize()), events(await resume(session))];
       assert.deepEqual(
         [(await second.next()).params.progress, textOf(await second.next()), await second.next()],
         [2, 'done', undefined],
       );
-      await send({ method: 'DELETE', headers: other });
-      assert.deepEqual([await intruder.next(), signals[0].aborted], [undefined, false]);
+      const exhausted = await resume(session, second.lastEventId);
+      assert.deepEqual([intruder.status, exhausted.status, signals[0].aborted], [204, 204, false]);
     });
 
     test('a cancelled legacy call ends its response with no answer', async (t) => {

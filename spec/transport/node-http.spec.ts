@@ -78,3 +78,14 @@ test('what is kept for replay is bounded, and the oldest goes first', () => {
   assert.equal(log.find('session', `${streams[0].id}-0`), undefined);
   assert.equal(log.find('session', `${streams[39].id}-0`)[0].missed(0).length, 1);
 });
+
+test('a connection that is idle as the server closes can still carry one request, as a balancer needs', async (t) => {
+  const { listener } = await ADAPTERS.node(t, testServer(), { routes: { '/health': {} } });
+  const socket = connect(listener.port, '127.0.0.1').setEncoding('utf8');
+  const get = () => socket.write('GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n') && once(socket, 'data');
+  await get();
+  const answer = get();
+  const closed = listener.close();
+  assert.match((await answer)[0], /^HTTP\/1.1 200.*connection: close/is);
+  await closed;
+});

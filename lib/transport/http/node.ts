@@ -1,5 +1,5 @@
 import { createServer, type Server as HttpServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { type AddressInfo, Server as NetServer } from 'node:net';
 import type { Server } from '../../server/server.ts';
 import { NodeExchange } from './node-exchange.ts';
 import type { HttpOptions } from './options.ts';
@@ -7,6 +7,8 @@ import { HttpRules } from './rules.ts';
 
 export type { Authenticator } from './authenticator.ts';
 export type { HttpOptions } from './options.ts';
+
+const QUIET_MS = 250;
 
 export interface ListenOptions extends HttpOptions {
   /** Default 3000. With 0, the system picks a free one. */
@@ -24,7 +26,7 @@ export interface Listener {
   url: string;
   port: number;
   httpServer: HttpServer;
-  /** Stops accepting, ends the open streams, and gives requests `graceMs` (default 10 seconds) to finish. */
+  /** Stops accepting, ends the open streams, and gives requests and tasks `graceMs` (default 10 seconds) to finish. */
   close(graceMs?: number): Promise<void>;
 }
 
@@ -85,7 +87,8 @@ export async function serveHttp(server: Server, options: ListenOptions = {}): Pr
     port: bound,
     httpServer,
     close(graceMs = 10_000) {
-      closing ??= shutDown(httpServer, rules, graceMs);
+      const deadline = Date.now() + graceMs;
+      closing ??= shutDown(httpServer, rules, graceMs).then(() => server.drain(deadline - Date.now()));
       return closing;
     },
   };
@@ -93,12 +96,19 @@ export async function serveHttp(server: Server, options: ListenOptions = {}): Pr
 
 function shutDown(httpServer: HttpServer, rules: HttpRules, graceMs: number): Promise<void> {
   return new Promise((resolve) => {
-    const sweep = setInterval(() => httpServer.closeIdleConnections(), 20);
+    // A balancer cannot retry a POST that it sent on a connection as we closed it. So a connection that it is
+    // still using is closed by its next response, and the idle ones only after a quiet spell.
+    let lastRequest = Date.now();
+    httpServer.on('request', () => {
+      lastRequest = Date.now();
+    });
+    const sweep = setInterval(() => Date.now() - lastRequest > QUIET_MS && httpServer.closeIdleConnections(), 20);
     const deadline = setTimeout(() => {
       rules.close();
       setImmediate(() => httpServer.closeAllConnections());
     }, graceMs);
-    httpServer.close(() => {
+    NetServer.prototype.close.call(httpServer, () => {
+      httpServer.close();
       clearInterval(sweep);
       clearTimeout(deadline);
       rules.close();

@@ -13,7 +13,7 @@ import { Guard } from './guard.ts';
 import type { HttpOptions } from './options.ts';
 import { PostReply } from './reply.ts';
 import { Session, type SessionLimits, Sessions } from './sessions.ts';
-import { EventResponse } from './streams.ts';
+import { EventResponse, type Sink } from './streams.ts';
 
 /** A store that replicas share brings a session table of its own. */
 export interface SharesSessions {
@@ -154,19 +154,37 @@ export class HttpRules {
   }
 
   #get(exchange: Exchange, session: Session, caller: Caller | undefined): void {
-    if (this.#isFull() || this.#stopping) {
-      const message = this.#stopping ? 'The server is shutting down' : this.#fullMessage();
-      this.answer(exchange, refusal(503, message, { 'retry-after': '1' }));
+    if (this.#isFull()) {
+      this.answer(exchange, refusal(503, this.#fullMessage(), { 'retry-after': '1' }));
       return;
     }
-    const events = this.openEvents(exchange);
-    const stream = this.sessions.attach(session, events, exchange.header('last-event-id'));
+    if (this.#stopping) {
+      // Clients come back after a stream ends, but not after a refusal.
+      this.openEvents(exchange).end();
+      return;
+    }
+    let events: EventResponse | undefined;
+    let isRefused = false;
+    const sink: Sink = {
+      write: (text) => {
+        if (!isRefused) events ??= this.openEvents(exchange);
+        events?.write(text);
+      },
+      // A stream that ends before it opens has nothing more to say, and 204 stops a client from coming back for it.
+      end: () => {
+        if (events) events.end();
+        else if (!isRefused) this.answer(exchange, { status: 204 });
+        isRefused = true;
+      },
+    };
+    const stream = this.sessions.attach(session, sink, exchange.header('last-event-id'));
     this.#getStreams++;
-    atExpiry(exchange, caller, () => events.end());
+    atExpiry(exchange, caller, sink.end);
     exchange.onClose(() => {
       this.#getStreams--;
-      events.closed();
-      this.sessions.detach(session, stream, events);
+      isRefused = true;
+      events?.closed();
+      this.sessions.detach(session, stream, sink);
     });
   }
 

@@ -3,7 +3,7 @@ import { RpcError } from '../../jsonrpc/errors.ts';
 import { Refusal, UNAVAILABLE } from '../../protocol/errors.ts';
 import type { Connection, Peer } from '../../server/connection.ts';
 import type { Server } from '../../server/server.ts';
-import { ReplayLog, type ResumableStream, type Sink } from './streams.ts';
+import { isOfCall, ReplayLog, type ResumableStream, type Sink, type StreamKind } from './streams.ts';
 
 export interface SessionLimits {
   maxSessions: number;
@@ -73,9 +73,9 @@ export class Sessions {
   }
 
   /** Numbers the events of a response, so that the client can resume it. */
-  openStream(session: Session, sink: Sink): ResumableStream {
+  openStream(session: Session, sink: Sink, kind: StreamKind = 'call'): ResumableStream {
     const primed = session.connection.handshake?.revision.primesStreams === true;
-    return this.replay.open(session.sessionId as string, sink, primed);
+    return this.replay.open(session.sessionId as string, sink, primed, kind);
   }
 
   /** Serves a GET: resumes the stream that `lastEventId` names, or else opens one in place of the last. */
@@ -85,8 +85,12 @@ export class Sessions {
       stream.resume(sink, seen);
       return stream;
     }
+    if (isOfCall(lastEventId)) {
+      sink.end();
+      return undefined;
+    }
     this.closeStandalone(session);
-    session.standalone = this.openStream(session, sink);
+    session.standalone = this.openStream(session, sink, 'standalone');
     return session.standalone;
   }
 

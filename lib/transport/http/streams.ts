@@ -54,16 +54,23 @@ export class EventResponse implements Sink {
   }
 }
 
+export type StreamKind = 'call' | 'standalone';
+
+/** An event's id tells the kind of its stream, even once that stream is gone. */
+export function isOfCall(eventId: string): boolean {
+  return eventId.startsWith('call_');
+}
+
 /** The streams of legacy sessions that a client could still resume. */
 export class ReplayLog {
   length = 0;
   readonly #streams = new Map<string, ResumableStream>();
 
   /** `owner` is the id of the session. */
-  open(owner: string, sink: Sink, primed: boolean): ResumableStream {
-    const stream = new ResumableStream(this, owner, sink);
+  open(owner: string, sink: Sink, primed: boolean, kind: StreamKind): ResumableStream {
+    const stream = new ResumableStream(this, owner, sink, kind);
     this.#streams.set(stream.id, stream);
-    if (primed) sink.write(`id: ${stream.id}-0\nretry: 1000\ndata: \n\n`);
+    sink.write(primed ? `id: ${stream.id}-0\nretry: 1000\ndata: \n\n` : '');
     this.trim();
     return stream;
   }
@@ -95,7 +102,7 @@ export class ReplayLog {
 
 /** A stream of numbered events that outlives the connection which carries it. */
 export class ResumableStream {
-  readonly id = Math.random().toString(36).slice(2);
+  readonly id: string;
   readonly owner: string;
   sink: Sink | undefined;
   ended = false;
@@ -103,7 +110,8 @@ export class ResumableStream {
   #kept: string[] = [];
   #count = 0;
 
-  constructor(log: ReplayLog, owner: string, sink: Sink) {
+  constructor(log: ReplayLog, owner: string, sink: Sink, kind: StreamKind) {
+    this.id = `${kind}_${Math.random().toString(36).slice(2)}`;
     this.#log = log;
     this.owner = owner;
     this.sink = sink;
@@ -134,7 +142,8 @@ export class ResumableStream {
     this.sink = sink;
     const missed = this.missed(seen);
     const first = this.#count - missed.length + 1;
-    sink.write(missed.map((message, index) => encodeEvent(message, `${this.id}-${first + index}`)).join(''));
+    const events = missed.map((message, index) => encodeEvent(message, `${this.id}-${first + index}`)).join('');
+    if (events || !this.ended) sink.write(events);
     if (this.ended) this.end();
   }
 

@@ -1,14 +1,18 @@
-import type { Store } from '../server/store.ts';
+import type { Change, Store } from '../server/store.ts';
 
 /** What is used of a client from the `redis` package, which also speaks to Valkey. */
 export interface RedisClient {
+  readonly isOpen: boolean;
   readonly isReady: boolean;
   sendCommand(args: string[]): Promise<unknown>;
   duplicate(): RedisSubscriber;
 }
 
 export interface RedisSubscriber {
+  readonly isOpen: boolean;
+  readonly isReady: boolean;
   connect(): Promise<unknown>;
+  destroy(): void;
   on(event: 'error', listener: () => void): unknown;
   subscribe(channel: string, listener: (message: string) => void): Promise<unknown>;
   unsubscribe(channel: string, listener: (message: string) => void): Promise<unknown>;
@@ -24,19 +28,37 @@ const MAX_SWAPS = 100;
 /** The store's six operations as Redis commands, on keys and channels that start with `prefix`. */
 export function redisBackend(client: RedisClient, prefix: string): Store {
   let subscriber: Promise<RedisSubscriber> | undefined;
+  let connected: RedisSubscriber | undefined;
+  let subscribing: Promise<unknown> | undefined;
+  /** Updates of one key take turns here, so that only replicas race each other. */
+  const updating = new Map<string, Promise<unknown>>();
 
+  /** A replica that could not hear the others would miss the answers to its questions, so both connections count. */
   const command = async (...args: string[]): Promise<unknown> => {
+    if (client.isReady) await subscribing;
     // The client would queue the command, and run it long after its caller was told that it had failed.
-    if (!client.isReady) throw new Error('there is no connection to Redis');
+    if (!client.isReady || connected?.isReady === false) throw new Error('there is no connection to Redis');
     return client.sendCommand(args);
   };
   const get = async (key: string) => ((await command('GET', prefix + key)) as string | null) ?? undefined;
+  const swap = async (key: string, change: Change, ttlMs: number): Promise<string | undefined> => {
+    for (let swaps = 0; swaps < MAX_SWAPS; swaps++) {
+      const before = await get(key);
+      const after = await change(before);
+      if (after === undefined) return before;
+      if (await command('EVAL', SWAP, '1', prefix + key, before ?? '', after, `${Math.ceil(ttlMs)}`)) return after;
+    }
+    throw new Error(`a record was changed by others ${MAX_SWAPS} times in a row`);
+  };
   const openSubscriber = async (): Promise<RedisSubscriber> => {
     const connection = client.duplicate();
     // It reconnects and subscribes again by itself, and the user's own client reports the same outage.
-    connection.on('error', () => {});
+    connection.on('error', () => {
+      if (!client.isOpen && connection.isOpen) connection.destroy();
+    });
     connection.unref();
     await connection.connect();
+    connected = connection;
     return connection;
   };
 
@@ -45,14 +67,11 @@ export function redisBackend(client: RedisClient, prefix: string): Store {
     async set(key, value, ttlMs) {
       await command('SET', prefix + key, value, 'PX', `${Math.ceil(ttlMs)}`);
     },
-    async update(key, change, ttlMs) {
-      for (let swaps = 0; swaps < MAX_SWAPS; swaps++) {
-        const before = await get(key);
-        const after = await change(before);
-        if (after === undefined) return before;
-        if (await command('EVAL', SWAP, '1', prefix + key, before ?? '', after, `${Math.ceil(ttlMs)}`)) return after;
-      }
-      throw new Error(`a record was changed by others ${MAX_SWAPS} times in a row`);
+    update(key, change, ttlMs) {
+      const run = () => swap(key, change, ttlMs);
+      const turn = updating.get(key)?.then(run, run) ?? run();
+      updating.set(key, turn);
+      return turn.finally(() => updating.get(key) === turn && updating.delete(key));
     },
     async delete(key) {
       await command('DEL', prefix + key);
@@ -61,10 +80,14 @@ export function redisBackend(client: RedisClient, prefix: string): Store {
       await command('PUBLISH', prefix + channel, message);
     },
     async subscribe(channel, listener) {
-      subscriber ??= openSubscriber();
-      const connection = await subscriber;
-      await connection.subscribe(prefix + channel, listener);
-      return () => void connection.unsubscribe(prefix + channel, listener).catch(() => {});
+      subscriber ??= openSubscriber().catch((error) => {
+        subscriber = undefined;
+        throw error;
+      });
+      const subscribed = subscriber.then((connection) => connection.subscribe(prefix + channel, listener));
+      subscribing = subscribed.catch(() => {});
+      await subscribed;
+      return () => void connected?.unsubscribe(prefix + channel, listener).catch(() => {});
     },
   };
 }

@@ -18,6 +18,7 @@ export class SealedStore implements Store {
   readonly #timeoutMs: number;
   readonly #remembered = new Map<string, { hashed: string; sealed: string; value: string }>();
   /** Sealing takes a varying time, and messages must keep their order. */
+  #sealing: Promise<unknown> = Promise.resolve();
   #published: Promise<unknown> = Promise.resolve();
 
   constructor(backend: Store, sealer: Sealer, timeoutMs: number) {
@@ -44,7 +45,10 @@ export class SealedStore implements Store {
   async update(key: string, change: Change, ttlMs: number): Promise<string | undefined> {
     let value: string | undefined;
     let failure: { error: unknown } | undefined;
+    let isOver = false;
     const changeSealed: Change = async (sealed) => {
+      // A caller who was told that this failed does not expect it to happen later.
+      if (isOver) return undefined;
       try {
         const before = await this.#open(sealed, key);
         const after = await change(before);
@@ -56,7 +60,9 @@ export class SealedStore implements Store {
         return undefined;
       }
     };
-    await this.#timed(this.#backend.update(await hash(key), changeSealed, ttlMs));
+    await this.#timed(this.#backend.update(await hash(key), changeSealed, ttlMs)).finally(() => {
+      isOver = true;
+    });
     if (failure) throw failure.error;
     return value;
   }
@@ -67,9 +73,16 @@ export class SealedStore implements Store {
   }
 
   publish(channel: string, message: string): Promise<void> {
-    const sealed = Promise.all([this.sealer.seal(message, `channel ${channel}`), this.#published]);
-    this.#published = sealed.then(ignore, ignore);
-    return sealed.then(([text]) => this.#timed(this.#backend.publish(channel, text)));
+    const sealed = Promise.all([this.sealer.seal(message, `channel ${channel}`), this.#sealing]);
+    this.#sealing = sealed.then(ignore, ignore);
+    const published = sealed.then(([text]) => this.#timed(this.#backend.publish(channel, text)));
+    this.#published = published.catch(ignore);
+    return published;
+  }
+
+  /** Resolves once the messages that were published so far have left, or have failed to. */
+  flush(): Promise<unknown> {
+    return this.#published;
   }
 
   subscribe(channel: string, listener: (message: string) => void): Promise<() => void> {
@@ -84,7 +97,11 @@ export class SealedStore implements Store {
     if (sealed === undefined) return undefined;
     const value = await this.sealer.open(sealed, `record ${key}`);
     if (value !== undefined) return value;
-    throw new Refusal(503, UNAVAILABLE, 'A stored record cannot be opened. Do all replicas have the same secret?');
+    throw new Refusal(
+      503,
+      UNAVAILABLE,
+      'A stored record cannot be opened. Give every replica the same secret and the same version of plainwire',
+    );
   }
 
   async #timed<T>(operation: Promise<T>): Promise<T> {

@@ -8,11 +8,14 @@ import { backgroundTimer } from '../server/globals.ts';
 import type { Server } from '../server/server.ts';
 import { parseRecord } from '../server/store.ts';
 import { Session, type SessionLimits, Sessions } from '../transport/http/sessions.ts';
-import type { ResumableStream, Sink } from '../transport/http/streams.ts';
+import { isOfCall, type ResumableStream, type Sink } from '../transport/http/streams.ts';
 import { Bus } from './bus.ts';
+import { type RelayMessage, Relays } from './relays.ts';
 
 interface SessionRecord extends Omit<Terms, 'revision'> {
   version: 1;
+  /** Rises with each change. */
+  edition: number;
   protocolVersion: string;
   owner: string | undefined;
   followed: string[];
@@ -20,28 +23,23 @@ interface SessionRecord extends Omit<Terms, 'revision'> {
   renewed: number;
 }
 
-type Message = { session: string } & (
-  | { kind: 'changed'; record: SessionRecord }
-  | { kind: 'deleted' }
-  /** A response or a cancellation, for a request that another replica holds. */
-  | { kind: 'from client'; message: JsonObject }
-  /** A GET has arrived. The replica that has the stream it names answers with one of the next two. */
-  | { kind: 'get'; lastEventId: string; relay: string }
-  | { kind: 'missed'; relay: string; messages: string[] }
-  | { kind: 'events'; relay: string; text?: string }
-  | { kind: 'left'; relay: string }
-);
-
-/** How long a GET waits for word of the stream that it resumes, before it becomes a new one. */
-const RESUME_WAIT_MS = 1000;
+type Message =
+  | RelayMessage
+  | ({ session: string } & (
+      | { kind: 'changed'; record: SessionRecord }
+      | { kind: 'deleted' }
+      /** A response or a cancellation, for a request that another replica holds. */
+      | { kind: 'from client'; message: JsonObject }
+      /** The client has a new standalone stream. The replica that had the old one sends what was missed. */
+      | { kind: 'moved'; lastEventId: string }
+      | { kind: 'missed'; messages: string[] }
+    ));
 
 export class SharedSessions extends Sessions {
   readonly #bus: Bus<Message>;
-  /** GETs here that carry, or are waiting for, a stream of another replica. */
-  readonly #relays = new Map<string, { sink: Sink; session: Session; waiting: ReturnType<typeof setTimeout> }>();
-  readonly #relayOf = new WeakMap<Sink, string>();
-  /** Streams here that a GET on another replica is carrying. */
-  readonly #relayed = new Map<string, ResumableStream>();
+  readonly #relays = new Relays((message) => this.#bus.post(message));
+  /** The edition of its record that each session here has taken on. */
+  readonly #editions = new WeakMap<Session, number>();
   #keeper: ReturnType<typeof setTimeout> | undefined;
 
   constructor(server: Server, limits: SessionLimits) {
@@ -55,6 +53,7 @@ export class SharedSessions extends Sessions {
     const { owner } = session;
     const record: SessionRecord = {
       version: 1,
+      edition: 0,
       protocolVersion: revision.version,
       ...terms,
       owner,
@@ -72,7 +71,7 @@ export class SharedSessions extends Sessions {
     if (Date.now() - record.renewed > this.limits.sessionIdleMs / 10) await this.#change(id, {});
     const session = this.table.get(id) ?? this.#hold(new Session(this.server, owner), id);
     this.touch(session);
-    apply(record, session);
+    this.#apply(record, session);
     return session;
   }
 
@@ -86,25 +85,23 @@ export class SharedSessions extends Sessions {
   override attach(session: Session, sink: Sink, lastEventId = ''): ResumableStream | undefined {
     const id = session.sessionId as string;
     if (this.replay.find(id, lastEventId)) return super.attach(session, sink, lastEventId);
-    if (lastEventId === '') return this.#openStandalone(session, sink);
-    const relay = crypto.randomUUID();
-    const waiting = backgroundTimer(() => this.#settleRelay(relay, []), RESUME_WAIT_MS);
-    this.#relays.set(relay, { sink, session, waiting });
-    this.#relayOf.set(sink, relay);
-    this.#bus.post({ kind: 'get', session: id, lastEventId, relay });
-    return undefined;
+    if (isOfCall(lastEventId)) {
+      this.#relays.resume(id, lastEventId, sink);
+      return undefined;
+    }
+    // Each notice goes out on one stream only, so the other replicas close theirs.
+    this.#bus.post({ kind: 'moved', session: id, lastEventId });
+    return super.attach(session, sink);
   }
 
   override detach(session: Session, stream: ResumableStream | undefined, sink: Sink): void {
-    super.detach(session, stream ?? session.standalone, sink);
-    const relay = this.#relayOf.get(sink) ?? '';
-    clearTimeout(this.#relays.get(relay)?.waiting);
-    if (this.#relays.delete(relay)) this.#bus.post({ kind: 'left', session: session.sessionId as string, relay });
+    super.detach(session, stream, sink);
+    this.#relays.leave(sink);
   }
 
   override endStandaloneStreams(): void {
     super.endStandaloneStreams();
-    for (const { sink } of this.#relays.values()) sink.end();
+    this.#relays.endAll();
   }
 
   #hold(session: Session, id: string): Session {
@@ -112,7 +109,9 @@ export class SharedSessions extends Sessions {
     session.forward = (message) => this.#bus.post({ kind: 'from client', session: id, message });
     session.prefer = async (preference) => {
       const record = await this.#change(id, preference);
-      if (record) await this.#bus.send({ kind: 'changed', session: id, record });
+      if (!record) return;
+      this.#apply(record, session);
+      await this.#bus.send({ kind: 'changed', session: id, record });
     };
     this.#keepBusySessions();
     return session;
@@ -123,7 +122,8 @@ export class SharedSessions extends Sessions {
       const record = parseRecord<SessionRecord>(text);
       if (!record) return undefined;
       const followed = record.followed.filter((uri) => uri !== unfollow && uri !== follow).concat(follow ?? []);
-      return stringifyExact({ ...record, logLevel: logLevel ?? record.logLevel, followed, renewed: Date.now() });
+      const changed = { edition: record.edition + 1, logLevel: logLevel ?? record.logLevel, followed };
+      return stringifyExact({ ...record, ...changed, renewed: Date.now() });
     };
     return parseRecord<SessionRecord>(
       await this.server.store.update(`session:${id}`, rewrite, this.limits.sessionIdleMs),
@@ -144,78 +144,41 @@ export class SharedSessions extends Sessions {
     if (session) this.drop(session);
   }
 
-  /** Each notice goes out on one stream only, so the other replicas close theirs. */
-  #openStandalone(session: Session, sink: Sink): ResumableStream | undefined {
-    this.#bus.post({ kind: 'get', session: session.sessionId as string, lastEventId: '', relay: '' });
-    return super.attach(session, sink);
-  }
-
-  #settleRelay(relay: string, missed: string[]): void {
-    const waiter = this.#relays.get(relay);
-    if (!waiter) return;
-    clearTimeout(waiter.waiting);
-    this.#relays.delete(relay);
-    const stream = this.#openStandalone(waiter.session, waiter.sink);
-    for (const message of missed) stream?.send(message);
-  }
-
   #hear(heard: Message): void {
-    const session = this.table.get(heard.session);
-    if (heard.kind === 'missed') this.#settleRelay(heard.relay, heard.messages);
-    else if (heard.kind === 'events') this.#carry(heard.relay, heard.text);
-    else if (heard.kind === 'left') this.#release(heard.relay);
-    else if (!session) return;
-    else if (heard.kind === 'changed') apply(heard.record, session);
-    else if (heard.kind === 'deleted') this.drop(session);
-    else if (heard.kind === 'get') this.#handOver(session, heard.lastEventId, heard.relay);
+    if (heard.kind === 'events') this.#relays.carry(heard.relay, heard.text);
+    else if (heard.kind === 'left') this.#relays.takeBack(heard.relay);
     else {
+      const session = this.table.get(heard.session);
+      if (session) this.#hearOf(session, heard);
+    }
+  }
+
+  #hearOf(session: Session, heard: Extract<Message, { session: string }>): void {
+    if (heard.kind === 'changed') this.#apply(heard.record, session);
+    else if (heard.kind === 'deleted') this.drop(session);
+    else if (heard.kind === 'missed') for (const message of heard.messages) session.send(message);
+    else if (heard.kind === 'from client') {
       // It has been to every replica now, so it is not forwarded again.
       const { forward } = session;
       session.forward = undefined;
       session.connection.endpoint.receive(stringifyExact(heard.message), { send() {}, end() {} });
       session.forward = forward;
+    } else {
+      const [stream, seen = 0] = this.replay.find(heard.session, heard.lastEventId) ?? [];
+      if (stream && heard.kind === 'resume') this.#relays.lend(heard.relay, stream, seen);
+      else if (stream) this.#bus.post({ kind: 'missed', session: heard.session, messages: stream.missed(seen) });
+      if (heard.kind === 'moved') this.closeStandalone(session);
     }
   }
 
-  #handOver(session: Session, lastEventId: string, relay: string): void {
-    const id = session.sessionId as string;
-    const [stream, seen = 0] = this.replay.find(id, lastEventId) ?? [];
-    if (lastEventId === '') this.closeStandalone(session);
-    else if (stream && stream === session.standalone) {
-      this.#bus.post({ kind: 'missed', session: id, relay, messages: stream.missed(seen) });
-      this.closeStandalone(session);
-    } else if (stream) {
-      const write = (text?: string) => this.#bus.post({ kind: 'events', session: id, relay, text });
-      const end = (): void => {
-        this.#relayed.delete(relay);
-        write();
-      };
-      this.#relayed.set(relay, stream);
-      stream.resume({ write, end }, seen);
-    }
+  /** A slow read can finish after word of a later change has come, and must not undo it. */
+  #apply({ edition, protocolVersion, capabilities, info, logLevel, followed }: SessionRecord, session: Session): void {
+    if (edition < (this.#editions.get(session) ?? 0)) return;
+    this.#editions.set(session, edition);
+    const { connection } = session;
+    // Running requests hold the terms, and should see a new log level.
+    if (connection.handshake) connection.handshake.logLevel = logLevel;
+    else connection.agree({ revision: findRevision(protocolVersion) as Revision, capabilities, info, logLevel });
+    connection.followed = followed.length > 0 ? new Set(followed) : undefined;
   }
-
-  #carry(relay: string, text: string | undefined): void {
-    const waiter = this.#relays.get(relay);
-    if (!waiter) return;
-    clearTimeout(waiter.waiting);
-    if (text !== undefined) waiter.sink.write(text);
-    else if (this.#relays.delete(relay)) waiter.sink.end();
-  }
-
-  #release(relay: string): void {
-    const stream = this.#relayed.get(relay);
-    if (stream) stream.sink = undefined;
-    this.#relayed.delete(relay);
-  }
-}
-
-function apply(
-  { protocolVersion, capabilities, info, logLevel, followed }: SessionRecord,
-  { connection }: Session,
-): void {
-  // Running requests hold the terms, and should see a new log level.
-  if (connection.handshake) connection.handshake.logLevel = logLevel;
-  else connection.agree({ revision: findRevision(protocolVersion) as Revision, capabilities, info, logLevel });
-  connection.followed = followed.length > 0 ? new Set(followed) : undefined;
 }

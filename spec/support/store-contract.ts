@@ -17,9 +17,9 @@ export function testStoreContract(name, open) {
   test(`${name} loses no concurrent update`, async () => {
     const store = await open();
     await Promise.all(
-      Array.from({ length: 20 }, () => store.update('n', async (n) => `${Number(n ?? 0) + 1}`, 60_000)),
+      Array.from({ length: 120 }, () => store.update('n', async (n) => `${Number(n ?? 0) + 1}`, 60_000)),
     );
-    assert.equal(await store.update('n', () => undefined, 60_000), '20');
+    assert.equal(await store.update('n', () => undefined, 60_000), '120');
     await assert.rejects(
       store.update('n', () => assert.fail('own fault'), 60_000),
       { message: 'own fault' },

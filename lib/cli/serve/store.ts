@@ -9,26 +9,44 @@ interface Connectable extends RedisClient {
   on(event: 'error' | 'ready', listener: (error: NodeJS.ErrnoException) => void): unknown;
 }
 
+interface RedisPackage {
+  createClient(options: object): Connectable;
+}
+
+const RECONNECT_MS = 250;
+
 export default defineFeature({
   flags: {
-    store: { value: 'URL', help: 'Share state with other replicas through redis://...; needs PLAINWIRE_SECRET' },
+    store: {
+      value: 'URL',
+      help: 'Share state with other replicas through redis://...; needs PLAINWIRE_SECRET (also: PLAINWIRE_STORE_PASSWORD)',
+    },
   },
 
   async apply({ store: url = '' }, server) {
-    if (!/^rediss?:\/\//.test(url)) throw new CommandError('--store takes a redis:// or rediss:// URL');
-    const secret = process.env.PLAINWIRE_SECRET;
-    if (!secret) {
-      throw new CommandError('--store needs PLAINWIRE_SECRET, the same on every replica. Try: openssl rand -base64 32');
+    // The URL is not quoted, since it may hold a password.
+    if (!/^rediss?:\/\/[^/]/.test(url) || !URL.canParse(url)) {
+      throw new CommandError('--store takes a URL such as redis://127.0.0.1:6379, or rediss://... for TLS');
     }
-    const client = loadRedis().createClient({ url });
+    const { PLAINWIRE_SECRET, PLAINWIRE_STORE_PASSWORD: password } = process.env;
+    // A secret that was read from a file often ends in a newline on some machines only.
+    const secret = PLAINWIRE_SECRET?.trim() ?? '';
+    if (secret.length < 32) {
+      throw new CommandError(
+        '--store needs PLAINWIRE_SECRET: 32 characters or more, the same on every replica. Try: openssl rand -base64 32',
+      );
+    }
+    const address = new URL(url);
+    if (password) address.password = encodeURIComponent(password);
+    const client = loadRedis().createClient({ url: address.href, socket: { reconnectStrategy: RECONNECT_MS } });
+    await connect(client);
     const { redisStore } = await import('../../store/index.ts');
     server.store = redisStore(client, { secret });
-    await connect(client);
   },
 });
 
 /** `redis` is the user's own install, beside their project or beside ours. */
-function loadRedis(): { createClient(options: { url: string }): Connectable } {
+function loadRedis(): RedisPackage {
   for (const base of [join(process.cwd(), 'index.js'), import.meta.url]) {
     try {
       return createRequire(base)('redis');
@@ -42,15 +60,17 @@ function loadRedis(): { createClient(options: { url: string }): Connectable } {
 /** A store that is down at the start is an error. Later the client reconnects, and each outage is reported once. */
 function connect(client: Connectable): Promise<void> {
   return new Promise((resolve, reject) => {
-    let isUp = false;
+    let state: 'starting' | 'up' | 'down' = 'starting';
     client.on('error', (error) => {
-      const message = `The store is unavailable: ${error.message || error.code}`;
-      reject(new CommandError(message, EXIT_NO_CONNECTION));
-      if (isUp) console.error(message);
-      isUp = false;
+      const message = `The store is unavailable (${error.message || error.code})`;
+      reject(new CommandError(`${message}. Check the URL of --store, and that Redis is running`, EXIT_NO_CONNECTION));
+      if (state !== 'up') return;
+      state = 'down';
+      console.error(message);
     });
     client.on('ready', () => {
-      isUp = true;
+      if (state === 'down') console.error('The store is back');
+      state = 'up';
       resolve();
     });
     client.connect().catch(reject);

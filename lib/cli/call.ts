@@ -4,7 +4,14 @@ import type { CallToolResult, Tool } from '../protocol/types.ts';
 import { didYouMean } from '../text/suggest.ts';
 import { type Assignments, parseAssignments } from './client/assignments.ts';
 import { ContentPrinter, prepareFolder, SAVE_FLAG } from './client/content.ts';
-import { ANSWER_FLAG, CONVERSATION_FLAGS, type Conversation, converse, ifOffered } from './client/conversation.ts';
+import {
+  ANSWER_FLAG,
+  CONVERSATION_FLAGS,
+  type Conversation,
+  converse,
+  ifOffered,
+  notOffered,
+} from './client/conversation.ts';
 import { propertiesOf } from './client/signatures.ts';
 import { oneLine, styled, type Terminal } from './client/terminal.ts';
 import { CommandError, defineCommand, EXIT_FAILED, EXIT_OK } from './command.ts';
@@ -46,10 +53,11 @@ ${TARGET_HELP}`,
         onTask: ({ taskId, status, statusMessage }) =>
           terminal.note(oneLine(`Task ${taskId} is ${status}${statusMessage ? `: ${statusMessage}` : ''}`), 'dim'),
       };
-      const { task, result: immediate } =
-        flags.task === undefined
-          ? await client.startTool(name, await argumentsFor(conversation, name, assignments, given), options)
-          : {};
+      const start = async () => {
+        const tool = await listedTool(conversation, name);
+        return client.startTool(tool?.name ?? name, await argumentsFor(tool, assignments, given, terminal), options);
+      };
+      const { task, result: immediate } = flags.task === undefined ? await start() : {};
       if (task && flags.detach && client.era === 'modern') {
         if (flags.json) terminal.printJson(task);
         else terminal.print(styled(oneLine(task.taskId)));
@@ -73,21 +81,22 @@ async function jsonArguments(text: string): Promise<JsonObject> {
   );
 }
 
+/** The tool of that name, or else the only one with that title. Nothing where the server gives no list. */
+async function listedTool({ client, options }: Conversation, name: string): Promise<Tool | undefined> {
+  const tools = await ifOffered(client.listTools({ signal: options.signal }));
+  if (!tools) return undefined;
+  const titled = tools.filter(({ title }) => title === name);
+  const tool = tools.find((tool) => tool.name === name) ?? (titled.length === 1 ? titled[0] : undefined);
+  if (tool) return tool;
+  throw notOffered('tool', name, tools);
+}
+
 async function argumentsFor(
-  { client, terminal, options }: Conversation,
-  name: string,
+  tool: Tool | undefined,
   assignments: Assignments,
   given: JsonObject,
+  terminal: Terminal,
 ): Promise<JsonObject> {
-  const tools = await ifOffered(client.listTools({ signal: options.signal }));
-  const tool = tools?.find((tool) => tool.name === name);
-  if (tools && !tool) {
-    const hint = didYouMean(
-      name,
-      tools.map((tool) => tool.name),
-    );
-    throw new CommandError(`There is no tool ${JSON.stringify(name)}.${hint || ' `plainwire list TARGET` shows them'}`);
-  }
   if (assignments.size === 0) return given;
   const { typedValues, validatorFor } = await import('./client/typing.ts');
   const schema = tool?.inputSchema ?? {};

@@ -2,7 +2,7 @@ import type { Prompt } from '../protocol/types.ts';
 import { didYouMean } from '../text/suggest.ts';
 import { parseAssignments } from './client/assignments.ts';
 import { ContentPrinter, prepareFolder, SAVE_FLAG } from './client/content.ts';
-import { ANSWER_FLAG, CONVERSATION_FLAGS, converse, ifOffered } from './client/conversation.ts';
+import { ANSWER_FLAG, CONVERSATION_FLAGS, converse, ifOffered, notOffered } from './client/conversation.ts';
 import { promptArguments } from './client/signatures.ts';
 import { oneLine, styled } from './client/terminal.ts';
 import { CommandError, defineCommand, EXIT_OK } from './command.ts';
@@ -25,17 +25,13 @@ ${TARGET_HELP}`,
       if (more.length > 0) throw new CommandError(`${key} is given more than once, and a prompt takes no lists`);
       return [key, value] as const;
     });
+    const args = Object.fromEntries(assignments);
     prepareFolder(flags['save-dir']);
 
     return converse(invocation, async ({ client, terminal, options }) => {
       const prompts = await ifOffered(client.listPrompts({ signal: options.signal }));
-      if (prompts)
-        checkNames(
-          prompts,
-          name,
-          assignments.map(([key]) => key),
-        );
-      const result = await client.getPrompt(name, Object.fromEntries(assignments), options);
+      if (prompts) checkNames(prompts, name, Object.keys(args));
+      const result = await client.getPrompt(name, args, options);
       if (flags.json) terminal.printJson(result);
       else {
         const printer = new ContentPrinter(terminal, name, flags['save-dir']);
@@ -51,15 +47,7 @@ ${TARGET_HELP}`,
 
 function checkNames(prompts: Prompt[], name: string, typed: string[]): void {
   const prompt = prompts.find((prompt) => prompt.name === name);
-  if (!prompt) {
-    const hint = didYouMean(
-      name,
-      prompts.map((prompt) => prompt.name),
-    );
-    throw new CommandError(
-      `There is no prompt ${JSON.stringify(name)}.${hint || ' `plainwire list TARGET` shows them'}`,
-    );
-  }
+  if (!prompt) throw notOffered('prompt', name, prompts);
   const known = promptArguments(prompt).map((parameter) => parameter.name);
   for (const key of typed) {
     const hint = known.includes(key) ? '' : didYouMean(key, known);

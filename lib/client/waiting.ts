@@ -12,14 +12,17 @@ export function startTimer(callback: () => void, ms: number): Timer {
 /** Returns a function that stops watching. Any number of calls share one listener, so Node sees no leak in them. */
 export function onAbort(signal: AbortSignal, callback: () => void): () => void {
   const callbacks = watchers.get(signal) ?? new Set();
-  if (!watchers.has(signal)) {
-    watchers.set(signal, callbacks);
-    signal.addEventListener('abort', () => {
-      for (const each of callbacks) each();
-    });
-  }
-  callbacks.add(callback);
-  return () => callbacks.delete(callback);
+  if (callbacks.size === 0) signal.addEventListener('abort', tellWatchers);
+  watchers.set(signal, callbacks.add(callback));
+  return () => {
+    callbacks.delete(callback);
+    // Node keeps a signal from `AbortSignal.any` alive for as long as it has a listener.
+    if (callbacks.size === 0) signal.removeEventListener('abort', tellWatchers);
+  };
+}
+
+function tellWatchers(this: AbortSignal): void {
+  for (const callback of watchers.get(this) ?? []) callback();
 }
 
 /** Settles as `work` does, or rejects as soon as `signal` aborts. */

@@ -1,5 +1,6 @@
 // Servers that are slow, old or wrong.
 import assert from 'node:assert/strict';
+import { getEventListeners } from 'node:events';
 import { describe, test } from 'node:test';
 import { connect, ProtocolError, TimeoutError } from '../../lib/transport/client/node.ts';
 import { deferred, LEGACY, MODERN, until } from '../support/wire.ts';
@@ -216,6 +217,15 @@ describe("the server's questions", () => {
     await turn();
     const answers = Object.fromEntries(sent.slice(3).map(({ id, result, error }) => [id, result ?? error.code]));
     assert.deepEqual(answers, { a: {}, b: -32601, c: -32602, d: { roots: [{ uri: 'file:///' }] } });
+  });
+
+  test('a signal that many calls share has one listener while they run, and none after', async (t) => {
+    const { client } = await scriptedClient(t, LEGACY, { ping: () => ({}) });
+    const { signal } = new AbortController();
+    const pings = Array.from({ length: 20 }, () => client.ping({ signal }));
+    assert.equal(getEventListeners(signal, 'abort').length, 1);
+    await Promise.all(pings);
+    assert.equal(getEventListeners(signal, 'abort').length, 0);
   });
 
   test('questions without end are refused', async (t) => {

@@ -55,6 +55,7 @@ describe('a server on stdio', { concurrency: true }, () => {
     const cases = [
       [{ command: 'no-such-program' }, /no such program\. Check its name/],
       [{ command: 'node server.js' }, /each of its arguments separately/],
+      [{ command: 'node', env: { KEY: 'secret\0' } }, /KEY.* without null bytes$/],
       [{ command: script }, /not executable/],
       [{ command: 'node', cwd: `${script}-not` }, /working directory .* is not a folder/],
       [{ command: 'node', cwd: script }, /Cannot start "node": its working directory .* is not a folder/],

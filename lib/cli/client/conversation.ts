@@ -7,6 +7,7 @@ import { ConnectionError, TimeoutError } from '../../client/errors.ts';
 import type { ClientOptions, ElicitFormParams, ElicitUrlParams, RequestOptions } from '../../client/options.ts';
 import { messageOf, RemoteError } from '../../jsonrpc/errors.ts';
 import { findRevision, VERSIONS } from '../../protocol/revisions.ts';
+import { didYouMean } from '../../text/suggest.ts';
 import { connect } from '../../transport/client/node.ts';
 import { CommandError, EXIT_FAILED, EXIT_NO_CONNECTION, EXIT_OK, type Invocation } from '../command.ts';
 import { parseTarget, TARGET_FLAGS } from '../target.ts';
@@ -119,4 +120,10 @@ export function ifOffered<Item>(list: Promise<Item[]>): Promise<Item[] | undefin
     if (error instanceof RemoteError) return undefined;
     throw error;
   });
+}
+
+export function notOffered(kind: 'tool' | 'prompt', typed: string, offered: { name: string }[]): CommandError {
+  const names = offered.map(({ name }) => name);
+  const hint = didYouMean(typed, names) || ' `plainwire list TARGET` shows them';
+  return new CommandError(`There is no ${kind} ${JSON.stringify(typed)}.${hint}`);
 }

@@ -106,7 +106,8 @@ export class ServerProcess {
 }
 
 function startFailure(command: string, cwd: string | undefined, error: NodeJS.ErrnoException): ConnectionError {
-  let reason = error.code === 'EACCES' ? 'it is not executable' : error.message;
+  // Node goes on to quote a value that it refuses, which may be a secret.
+  let reason = error.code === 'EACCES' ? 'it is not executable' : error.message.split('. Received')[0];
   if (cwd && !existsSync(`${cwd}/`)) reason = `its working directory ${cwd} is not a folder`;
   else if (error.code === 'ENOENT') {
     reason = /\s/.test(command)

@@ -114,6 +114,10 @@ describe('call', () => {
     }
   });
 
+  test('a tool can be named by its title', async (t) => {
+    assert.deepEqual(await (await serving(t, () => 'ran', { title: 'kit::t' }))('call kit::t'), printed('ran\n'));
+  });
+
   test('a mistyped name gets a suggestion, and nothing is called', async (t) => {
     const run = await serving(t);
     assertEnded(await run('call placeOrdre'), 2, /no tool "placeOrdre"\. Did you mean "place_order"\?/);

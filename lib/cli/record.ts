@@ -2,7 +2,6 @@ import { rmSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { Authorizer } from '../client/authorizer.ts';
 import { messageOf } from '../jsonrpc/errors.ts';
-import { printable } from '../text/printable.ts';
 import { withKnownSecrets } from '../transcript/credentials.ts';
 import { Recorder } from '../transcript/record/recorder.ts';
 import { Redactor } from '../transcript/redact.ts';
@@ -13,6 +12,7 @@ import type { ListenOptions } from '../transport/http/node.ts';
 import { CommandError, defineCommand, EXIT_FAILED, EXIT_NO_CONNECTION, EXIT_OK } from './command.ts';
 import { LISTEN_FLAGS, listenOptions } from './serve/listen.ts';
 import { parseTarget, TARGET_FLAGS, TARGET_HELP } from './target.ts';
+import { warn } from './transcripts.ts';
 
 /** Each legacy session on HTTP has a process of its own. */
 const MAX_PROCESSES = 32;
@@ -68,15 +68,11 @@ ${TARGET_HELP}`,
       return exitCode || (recorder.hasGaps ? EXIT_FAILED : EXIT_OK);
     } catch (error) {
       // It holds nothing of the server's, and would only be in the way of the next attempt.
-      if (mode === 'wx') rmSync(file, { force: true });
+      if (mode === 'wx' && !recorder.hasHeardServer) rmSync(file, { force: true });
       throw error;
     }
   },
 });
-
-function warn(warning: string): void {
-  console.error(`plainwire record: ${printable(warning)}`);
-}
 
 function open(file: string, mode: 'a+' | 'w' | 'wx', transport: 'stdio' | 'http', redactor: Redactor | undefined) {
   try {

@@ -1,5 +1,5 @@
 // Holds a live message against a recorded one, in which a placeholder stands for anything.
-import { isObject, type JsonObject } from '../jsonrpc/json.ts';
+import { isObject, type JsonObject, stringifyExact } from '../jsonrpc/json.ts';
 import { PLACEHOLDER } from './redact.ts';
 import { embed, embeddedJson } from './values.ts';
 
@@ -9,6 +9,18 @@ export interface Change {
   path: string;
   recorded: unknown;
   live: unknown;
+}
+
+const MAX_SHOWN_LENGTH = 200;
+
+/** Two values that differ as text, each cut down to the place where they part. */
+export function shown(recorded: unknown, live: unknown): string[] {
+  const [one = '(nothing)', other = '(nothing)'] = [stringifyExact(recorded), stringifyExact(live)];
+  let common = 0;
+  while (common < one.length && one[common] === other[common]) common++;
+  const start = common < MAX_SHOWN_LENGTH - 40 ? 0 : common - 40;
+  const end = start + MAX_SHOWN_LENGTH;
+  return [one, other].map((text) => `${start > 0 ? '…' : ''}${text.slice(start, end)}${text.length > end ? '…' : ''}`);
 }
 
 export class Comparison {

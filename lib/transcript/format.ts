@@ -103,3 +103,8 @@ export function subjectOf(message: JsonObject): string {
   const method = typeof message.method === 'string' ? message.method : 'invalid';
   return typeof about === 'string' ? `${method} ${about}` : method;
 }
+
+/** Zero where either has no time. */
+export function millisecondsBetween(earlier?: Pick<Entry, 'time'>, later?: Pick<Entry, 'time'>): number {
+  return Math.max(0, Date.parse(later?.time ?? '') - Date.parse(earlier?.time ?? '')) || 0;
+}

@@ -17,7 +17,6 @@ export interface Bridge {
 
 export function recordBridge(endpoint: HttpEndpoint, recorder: Recorder, input: Readable, output: Writable): Bridge {
   const awaited = new Set<string>();
-  let wasHeard = false;
   let hasFailed = false;
   let onIdle: (() => void) | undefined;
   const deliver = (text: string): void => {
@@ -32,10 +31,7 @@ export function recordBridge(endpoint: HttpEndpoint, recorder: Recorder, input: 
     dialHttp(endpoint),
     true,
   )({
-    message(text) {
-      wasHeard = true;
-      deliver(text);
-    },
+    message: deliver,
     // The client must hear why, but the transcript holds only what the server said.
     unanswered(id, { message }) {
       hasFailed = true;
@@ -65,7 +61,7 @@ export function recordBridge(endpoint: HttpEndpoint, recorder: Recorder, input: 
     framer.end();
     await sending;
     if (awaited.size > 0) await new Promise<void>((resolve) => (onIdle = resolve));
-    return wasHeard || !hasFailed;
+    return recorder.hasHeardServer || !hasFailed;
   }
   return { done: carry(), close: async () => void (await wire.close()) };
 }

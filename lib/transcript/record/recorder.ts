@@ -10,6 +10,7 @@ type Connection = Entry['connection'];
 export class Recorder {
   /** Whether something could not be written. */
   hasGaps = false;
+  hasHeardServer = false;
   readonly warn: (warning: string) => void;
   readonly #writer: TranscriptWriter;
   readonly #prefix: string | undefined;
@@ -29,6 +30,7 @@ export class Recorder {
   }
 
   note(entry: Omit<Entry, 'time' | 'message'>, sent?: string): void {
+    this.hasHeardServer ||= entry.from === 'server' && entry.event !== 'close';
     try {
       this.#writer.write(entry, sent);
     } catch (error) {
@@ -48,6 +50,7 @@ export class Recorder {
   tap(dial: DialNow, alone = false): DialNow {
     return (listener) => {
       const connection = this.newConnection(alone);
+      let isClosing = false;
       const wire = dial({
         message: (text) => {
           this.note({ connection, from: 'server' }, text);
@@ -56,6 +59,7 @@ export class Recorder {
         unanswered: (id, reason) => listener.unanswered(id, reason),
         closed: (reason) => {
           this.note({ connection, from: 'server', event: 'close' });
+          if (!isClosing) this.warn(reason.message);
           listener.closed(reason);
         },
       });
@@ -65,7 +69,8 @@ export class Recorder {
           return wire.send(text);
         },
         close: () => {
-          this.note({ connection, from: 'client', event: 'close' });
+          if (!isClosing) this.note({ connection, from: 'client', event: 'close' });
+          isClosing = true;
           return wire.close();
         },
       };

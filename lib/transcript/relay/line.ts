@@ -1,17 +1,11 @@
-import { METHOD_NOT_FOUND, messageOf, RpcError } from '../../jsonrpc/errors.ts';
+import { messageOf, type RpcError } from '../../jsonrpc/errors.ts';
 import { isObject, type JsonObject } from '../../jsonrpc/json.ts';
 import { encodeError, encodeRequest, type RequestId } from '../../jsonrpc/messages.ts';
-import {
-  HEADER_MISMATCH,
-  MISSING_CAPABILITY,
-  Refusal,
-  UNAVAILABLE,
-  UNSUPPORTED_VERSION,
-} from '../../protocol/errors.ts';
-import { ASSUMED, findRevision } from '../../protocol/revisions.ts';
+import { Refusal, UNAVAILABLE } from '../../protocol/errors.ts';
 import type { Connection } from '../../server/connection.ts';
 import type { Origin } from '../../server/context.ts';
-import { declaredVersion, isResponse, messagesOf } from '../format.ts';
+import { agreedTerms, errorFor } from '../answers.ts';
+import { isResponse, messagesOf } from '../format.ts';
 import { routeOf } from '../routes.ts';
 import { tryJson } from '../values.ts';
 import type { DialNow, Wire, WireListener } from '../wires/wire.ts';
@@ -50,7 +44,7 @@ export class Line implements WireListener {
     return !routes.some((route) => this.#routes.has(route));
   }
 
-  await(waiting: Waiting): void {
+  expect(waiting: Waiting): void {
     this.#waiting.add(waiting);
     for (const route of waiting.routes) this.#routes.set(route, waiting);
     if (waiting.unanswered === 0) waiting.timer = setTimeout(() => this.#end(waiting), JUNK_MS);
@@ -82,24 +76,9 @@ export class Line implements WireListener {
     const [first] = messages;
     if (!first) return;
     const addressee = messages.map((message) => this.#routes.get(routeOf(message) ?? '')).find(Boolean);
-    if (!isResponse(first)) {
-      // What names no request goes with the last one, but only in a session, where it cannot be another client's.
-      const soleClient = this.owner !== undefined || this.#waiting.size === 1;
-      const waiting = addressee ?? (soleClient && !routeOf(first) ? [...this.#waiting].at(-1) : undefined);
-      if (waiting) waiting.origin.send(text);
-      else this.owner?.send(text);
-      return;
-    }
-    const waiting =
-      addressee ?? ((first.id ?? null) === null ? [...this.#waiting].find((each) => each.isDoubtful) : undefined);
-    if (!waiting) return;
-    if (waiting.first.method === 'initialize' && isObject(first.result)) {
-      const revision = findRevision(first.result.protocolVersion) ?? ASSUMED;
-      waiting.client.handshake = { revision, info: undefined, capabilities: {}, logLevel: undefined };
-    }
-    waiting.unanswered -= addressee ? messages.length : Infinity;
-    if (waiting.unanswered > 0) waiting.origin.send(text);
-    else this.#end(waiting, text, messages.length === 1 ? errorOf(first, waiting.first) : undefined);
+    if (isResponse(first)) this.#answer(text, messages, addressee);
+    else if (addressee) addressee.origin.send(text);
+    else if (routeOf(first) === undefined) this.#announce(text);
   }
 
   unanswered(): void {}
@@ -120,19 +99,27 @@ export class Line implements WireListener {
     this.#onEnd();
   }
 
+  #answer(text: string, messages: JsonObject[], addressee: Waiting | undefined): void {
+    const { id = null, result, error } = messages[0] as JsonObject;
+    const waiting = addressee ?? (id === null && [...this.#waiting].find(({ isDoubtful }) => isDoubtful));
+    if (!waiting) return;
+    if (waiting.first.method === 'initialize' && isObject(result)) waiting.client.handshake = agreedTerms(result);
+    waiting.unanswered -= messages.length;
+    if (addressee && waiting.unanswered > 0) waiting.origin.send(text);
+    else this.#end(waiting, text, isObject(error) && text[0] !== '[' ? errorFor(waiting.first, error) : undefined);
+  }
+
+  /** What names no request goes with the last one, unless it might be meant for another client. */
+  #announce(text: string): void {
+    const running = [...this.#waiting].filter(({ first }) => first.method !== 'subscriptions/listen');
+    const last = this.owner || running.length === 1 ? running.at(-1) : undefined;
+    (last?.origin ?? this.owner)?.send(text);
+  }
+
   #end(waiting: Waiting, text?: string, error?: RpcError): void {
     clearTimeout(waiting.timer);
     this.#waiting.delete(waiting);
     for (const route of waiting.routes) this.#routes.delete(route);
     waiting.origin.end(text, error);
   }
-}
-
-/** The error in an answer, with the status that HTTP gives it. */
-function errorOf({ error }: JsonObject, request: JsonObject): RpcError | undefined {
-  if (!isObject(error)) return undefined;
-  const code = error.code as number;
-  if (declaredVersion(request) === undefined) return new RpcError(code, '');
-  if (code === METHOD_NOT_FOUND) return new Refusal(404, code, '');
-  return new Refusal([HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION].includes(code) ? 400 : 200, code, '');
 }

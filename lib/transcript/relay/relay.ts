@@ -1,4 +1,4 @@
-// A server whose answers come from a wire. It lets a command or a mock be served by any of our transports.
+// A server whose answers come from a wire. It lets a command be served on HTTP, under the same rules as any server.
 import { INVALID_REQUEST, RpcError } from '../../jsonrpc/errors.ts';
 import { isObject } from '../../jsonrpc/json.ts';
 import { Connection, type Peer } from '../../server/connection.ts';
@@ -80,7 +80,7 @@ class RelayedConnection extends Connection {
     const isJunk = messages.length === 0 || ![parsed].flat().every(isWellFormed);
     const isAnswered = requests.length > 0 || isJunk;
     const isDoubtful = isJunk || Array.isArray(parsed);
-    if (isAnswered) line.await({ client: this, origin, first, routes, unanswered: requests.length, isDoubtful });
+    if (isAnswered) line.expect({ client: this, origin, first, routes, unanswered: requests.length, isDoubtful });
     this.#used.add(line);
     line.send(oneLine(text));
     if (!isAnswered) origin.end();

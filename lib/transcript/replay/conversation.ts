@@ -26,8 +26,7 @@ interface Asked {
   id: unknown;
   connection: Connection;
   subject: string;
-  isModern: boolean;
-  isCancelled?: boolean;
+  isCancelled: boolean;
 }
 
 export class Conversation implements WireListener {
@@ -40,6 +39,7 @@ export class Conversation implements WireListener {
   readonly #ledger: Ledger;
   readonly #currentLine: () => number;
   readonly #asked = new Map<string, Asked>();
+  readonly #lastModern = new Map<Connection, Asked>();
   /** Live ids by recorded connection and id, where they differ. */
   readonly #renamed = new Map<string, string>();
   /** The live ids of the server's requests, by their recorded ones. */
@@ -59,13 +59,12 @@ export class Conversation implements WireListener {
     return this.#outgoing(message, connection);
   }
 
-  /** The cancellations that a dropped HTTP request stands for. */
-  dropped(connection: Connection): string[] {
-    const cancelled = [...this.#asked.values()].filter(
-      (asked) => asked.connection === connection && asked.isModern && !asked.isCancelled,
-    );
-    for (const asked of cancelled) asked.isCancelled = true;
-    return cancelled.map(({ id }) => encodeRequest('notifications/cancelled', { requestId: id }));
+  /** The cancellation that a dropped HTTP request stands for, which it does in the modern era. */
+  dropped(connection: Connection): string | undefined {
+    const asked = this.#lastModern.get(connection);
+    if (!asked || asked.isCancelled) return undefined;
+    asked.isCancelled = true;
+    return encodeRequest('notifications/cancelled', { requestId: asked.id });
   }
 
   /** What to expect for a recorded message of the server's, if anything. */
@@ -78,8 +77,15 @@ export class Conversation implements WireListener {
     if (!isObject(message) || message.method === 'ping') return undefined;
     if (message.method === undefined) {
       const key = idKey(this.#liveId(message.id, connection));
-      const { subject = 'invalid' } = this.#asked.get(key) ?? {};
+      const asked = this.#asked.get(key);
+      // It crossed its cancellation, which it need not do again.
+      if (asked?.isCancelled) {
+        asked.isCancelled = false;
+        return undefined;
+      }
+      const { subject = 'invalid' } = asked ?? {};
       this.#asked.delete(key);
+      if (this.#lastModern.get(connection) === asked) this.#lastModern.delete(connection);
       if (this.#renamed.size > 0) this.#renamed.delete(`${connection} ${idKey(message.id)}`);
       // It was the end of input that ended the subscription, and a replay keeps its input open.
       if (this.isClosing && subject === 'subscriptions/listen') return undefined;
@@ -92,12 +98,6 @@ export class Conversation implements WireListener {
     return { ...expected, kind: 'request', onPair };
   }
 
-  /** Whether the recording ends with this request neither answered nor cancelled, so that any answer will do. */
-  isOpen(key: string): boolean {
-    const asked = key.startsWith(this.#prefix) && this.#asked.get(key.slice(this.#prefix.length));
-    return asked ? !asked.isCancelled : false;
-  }
-
   message(text: string): void {
     if (this.#isOver) return;
     const message = tryJson(text);
@@ -107,12 +107,9 @@ export class Conversation implements WireListener {
     } else if (!isObject(message)) return;
     else if (message.method === undefined) {
       const key = idKey(message.id);
-      this.#ledger.arrive({
-        key: this.#prefix + key,
-        subject: this.#asked.get(key)?.subject ?? 'answer',
-        message,
-        line,
-      });
+      const subject = this.#asked.get(key)?.subject ?? 'answer';
+      const isExcused = () => this.#asked.get(key)?.isCancelled === false;
+      this.#ledger.arrive({ key: this.#prefix + key, subject, message, line, isExcused });
     } else if (message.method === 'ping') this.#answer(message.id, { result: {} });
     else {
       const error = { code: INTERNAL_ERROR, message: 'The transcript has no answer to this request' };
@@ -159,7 +156,8 @@ export class Conversation implements WireListener {
       id = SPARE_ID + ++this.#spareIds;
       remember(this.#renamed, `${connection} ${idKey(request.id)}`, id, MAX_IN_FLIGHT);
     }
-    const asked = { id, connection, subject: subjectOf(request), isModern: declaredVersion(request) !== undefined };
+    const asked = { id, connection, subject: subjectOf(request), isCancelled: false };
+    if (declaredVersion(request) !== undefined) remember(this.#lastModern, connection, asked, MAX_IN_FLIGHT);
     remember(this.#asked, idKey(id), asked, MAX_IN_FLIGHT);
     return id === request.id ? request : { ...request, id };
   }

@@ -26,6 +26,8 @@ export interface Arrived {
   failure?: Error;
   /** The line that the replay had reached. */
   line: number;
+  /** Whether it answers a request that the recording neither answers nor cancels, so that any answer will do. */
+  isExcused?(): boolean;
   /** Answers a request of the server's that the recording has no answer to. */
   refuse?(): void;
 }

@@ -4,7 +4,7 @@ import { settlesWithin, sleep } from '../../client/waiting.ts';
 import { isPromise } from '../../jsonrpc/awaitable.ts';
 import type { JsonObject } from '../../jsonrpc/json.ts';
 import type { Change } from '../compare.ts';
-import { type Entry, type Item, isHeader } from '../format.ts';
+import { type Entry, type Item, isHeader, millisecondsBetween } from '../format.ts';
 import type { Dial } from '../wires/wire.ts';
 import { Conversation } from './conversation.ts';
 import { type Arrived, type Expected, Ledger } from './ledger.ts';
@@ -104,9 +104,8 @@ export class Player {
     }
     this.#last = this.#lastSent = entry;
     if (known && (http ? http.method === 'DELETE' : event === 'close')) known.isClosing = true;
-    if (known && event === 'close' && http?.method === 'POST') {
-      for (const text of known.dropped(connection)) await known.wire?.send(text);
-    }
+    const cancellation = event === 'close' && http?.method === 'POST' && known?.dropped(connection);
+    if (cancellation) await known?.wire?.send(cancellation);
     if (event !== undefined || (entry.message === undefined && entry.text === undefined)) return;
 
     const opens = method === 'initialize' && !this.#sessions.has(connection);
@@ -165,7 +164,7 @@ export class Player {
   }
 
   #mismatch(expected: Expected | undefined, arrived: Arrived | undefined): void {
-    const { subject, line, key } = (expected ?? arrived) as Expected | Arrived;
+    const { subject, line } = (expected ?? arrived) as Expected | Arrived;
     const translator = this.#translator;
     if (arrived?.failure) this.#failure ??= expected && arrived.failure;
     else if (expected && arrived) {
@@ -173,7 +172,7 @@ export class Player {
       for (const change of changes) this.#differ(line, subject, change);
       this.#onEdit?.({ line, replace: merged });
     } else if (expected?.kind === 'answer' || !translator.ignored.has(subject, '')) {
-      if (!expected && [...this.#open].some((conversation) => conversation.isOpen(key))) return;
+      if (!expected && arrived?.isExcused?.()) return;
       if (expected?.kind === 'answer') this.#report.finished = false;
       const live = arrived && translator.redacted(arrived.message);
       this.#differ(line, subject, { path: '', recorded: expected?.message, live });
@@ -184,8 +183,4 @@ export class Player {
   #differ(line: number, subject: string, change: Change): void {
     if (this.#report.differenceCount++ < MAX_LISTED) this.#report.differences.push({ line, subject, ...change });
   }
-}
-
-function millisecondsBetween(earlier: Entry | undefined, later: Entry | undefined): number {
-  return Math.max(0, Date.parse(later?.time ?? '') - Date.parse(earlier?.time ?? '')) || 0;
 }

@@ -1,6 +1,5 @@
-import { stringifyExact } from '../../jsonrpc/json.ts';
 import { printable } from '../../text/printable.ts';
-import type { Change } from '../compare.ts';
+import { type Change, shown } from '../compare.ts';
 
 /** At the empty path, a whole message is missing or was not expected. */
 export interface Difference extends Change {
@@ -20,21 +19,9 @@ export interface ReplayReport {
   finished: boolean;
 }
 
-const MAX_SHOWN_LENGTH = 200;
-
 /** A few lines for a terminal. `name` is the transcript's. */
 export function describeDifference(name: string, { line, subject, path, recorded, live }: Difference): string {
   const what = path || (live === undefined ? 'did not come' : recorded === undefined ? 'was not expected' : 'differs');
-  const [before, now] = [recorded, live].map((value) => (value === undefined ? '(nothing)' : stringifyExact(value)));
-  const [was, is] = excerpts(before as string, now as string);
+  const [was, is] = shown(recorded, live);
   return printable(`${name}:${line}: ${subject.replaceAll('\n', ' ')}: ${what}\n  recorded: ${was}\n  live:     ${is}`);
-}
-
-/** Both texts, cut down to the place where they part. */
-function excerpts(...texts: [string, string]): string[] {
-  let common = 0;
-  while (common < texts[0].length && texts[0][common] === texts[1][common]) common++;
-  const start = common < MAX_SHOWN_LENGTH - 40 ? 0 : common - 40;
-  const end = start + MAX_SHOWN_LENGTH;
-  return texts.map((text) => `${start > 0 ? '…' : ''}${text.slice(start, end)}${text.length > end ? '…' : ''}`);
 }

@@ -1,0 +1,128 @@
+// Finds the scenes that a live message calls for, or says which is nearest.
+import { INVALID_PARAMS, METHOD_NOT_FOUND } from '../../jsonrpc/errors.ts';
+import { canonicalJson, isObject, type JsonObject } from '../../jsonrpc/json.ts';
+import { didYouMean } from '../../text/suggest.ts';
+import { type Change, Comparison, shown } from '../compare.ts';
+import { declaredVersion, paramsOf, subjectOf } from '../format.ts';
+import { Redactor } from '../redact.ts';
+import type { Scene } from './scenes.ts';
+
+/** How many different requests for one tool, prompt or resource a miss is held against. */
+const MAX_COMPARED = 1000;
+
+/** The scenes with the same cue, in the order of the recording. */
+export type Takes = [Scene, ...Scene[]];
+
+export class Script {
+  readonly #name: string;
+  readonly #byKey = new Map<string, Takes>();
+  /** By era and method, and then by subject. */
+  readonly #byMethod = new Map<string, Map<string, Takes[]>>();
+  /** Those of each subject that hold a placeholder, which any value matches. */
+  readonly #loose = new Map<string, Takes[]>();
+
+  constructor(name: string, scenes: Scene[]) {
+    this.#name = name;
+    for (const scene of scenes) {
+      const key = keyOf(scene.cue);
+      if (this.#byKey.get(key)?.push(scene)) continue;
+      const takes: Takes = [scene];
+      const subjects = this.#byMethod.get(methodOf(scene.cue)) ?? new Map();
+      this.#byKey.set(key, takes);
+      this.#byMethod.set(methodOf(scene.cue), subjects);
+      add(subjects, subjectOf(scene.cue), takes);
+      if (key.includes('{{PLAINWIRE_SECRET_')) add(this.#loose, methodOf(scene.cue), takes);
+    }
+  }
+
+  find(cue: JsonObject): Takes | undefined {
+    const exact = this.#byKey.get(keyOf(cue));
+    // As a server that has only one revision would, it offers the recorded one.
+    if (exact || cue.method === 'initialize') return exact ?? this.#subjects(cue)?.get('initialize')?.[0];
+    const loose = this.#loose.get(methodOf(cue))?.slice(0, MAX_COMPARED);
+    return loose?.find(([scene]) => changesBetween(scene.cue, cue).length === 0);
+  }
+
+  /** The error for a request that `find` has nothing for. */
+  miss(request: JsonObject): JsonObject {
+    const subject = subjectOf(request);
+    const subjects = this.#subjects(request);
+    const lead = `${this.#name} has no recording of ${subject}`;
+    if (!subjects) {
+      const methods = [...this.#byMethod.keys()];
+      const own = methods.filter((method) => method.startsWith(eraOf(request)));
+      if (own.length > 0) return { code: METHOD_NOT_FOUND, message: `${lead}. It has ${listed(own)}` };
+      const era = eraOf(request) === 'legacy' ? 'opens with initialize' : 'does without initialize';
+      return { code: METHOD_NOT_FOUND, message: `${lead}, nor any of a client that ${era}. Record this client` };
+    }
+    const similar = subjects.get(subject)?.slice(0, MAX_COMPARED);
+    if (!similar) {
+      const hint = didYouMean(subject, subjects.keys()) || ` It has ${listed([...subjects.keys()])}`;
+      return { code: INVALID_PARAMS, message: `${lead}.${hint}` };
+    }
+    const [line, changes] = similar
+      .map(([scene]) => [scene.line, changesBetween(scene.cue, redacted(request))] as const)
+      .reduce((best, each) => (each[1].length < best[1].length ? each : best));
+    return { code: INVALID_PARAMS, message: `${lead} with these arguments. ${nearest(line, changes)}` };
+  }
+
+  /** The error for a response of the client's that no take has. */
+  wrongReply({ line, cue }: Scene, recorded: JsonObject | undefined, live: JsonObject): JsonObject {
+    const changes = new Comparison(outcomeOf(recorded), redacted(live)).changes;
+    const message = `${this.#name} has no recording of ${subjectOf(cue)} with this answer. ${nearest(line, changes)}`;
+    return { code: INVALID_PARAMS, message };
+  }
+
+  #subjects(cue: JsonObject): Map<string, Takes[]> | undefined {
+    return this.#byMethod.get(methodOf(cue));
+  }
+}
+
+/** Of a response, its result; or only that it was an error, since each client words those in its own way. */
+export function outcomeOf(response: JsonObject | undefined): JsonObject {
+  return response?.result === undefined ? { error: true } : { result: response.result };
+}
+
+function nearest(line: number, changes: Change[]): string {
+  const told = changes.slice(0, 3).map(({ path, recorded, live }) => {
+    const [was, is] = shown(recorded, live);
+    return `${path} is ${was}, not ${is}`;
+  });
+  return `The nearest is on line ${line}, where ${told.join('; ')}`;
+}
+
+function listed(names: string[]): string {
+  const some = names.slice(0, 10).map((name) => name.slice(name.indexOf(' ') + 1));
+  return some.join(', ') + (names.length > 10 ? ' and more' : '');
+}
+
+function redacted(message: JsonObject): JsonObject {
+  return new Redactor().message(message) as JsonObject;
+}
+
+function add(table: Map<string, Takes[]>, key: string, takes: Takes): void {
+  if (!table.get(key)?.push(takes)) table.set(key, [takes]);
+}
+
+function eraOf(cue: JsonObject): string {
+  return declaredVersion(cue) === undefined ? 'legacy' : 'modern';
+}
+
+function methodOf(cue: JsonObject): string {
+  return `${eraOf(cue)} ${cue.method}`;
+}
+
+function keyOf(cue: JsonObject): string {
+  return `${methodOf(cue)} ${canonicalJson(argumentsOf(cue))}`;
+}
+
+function changesBetween(recorded: JsonObject, live: JsonObject): Change[] {
+  return new Comparison(argumentsOf(recorded), argumentsOf(live)).changes;
+}
+
+/** The parameters that say what is wanted, and not who wants it. */
+function argumentsOf(cue: JsonObject): JsonObject {
+  const { _meta, ...params } = paramsOf(cue);
+  if (cue.method === 'initialize') return { protocolVersion: params.protocolVersion };
+  return 'name' in params && !isObject(params.arguments) ? { ...params, arguments: {} } : params;
+}

@@ -18,6 +18,7 @@ import {
   start,
   stdioAgent,
   TOKEN,
+  until,
 } from './support/running.ts';
 
 const SERVE = 'Given I serve mcp tools from steppers';
@@ -65,8 +66,8 @@ for (const host of HOSTS) {
       const { client, ok, log } = await stdioAgent(t, haibunRun(host), workspace(host, { feature }));
       assert.deepEqual(client.getServerVersion(), { name: 'haibun-mcp', version: host.version });
       await ok('VariablesStepper-set', { what: 'from agent', value: 'hello' });
-      await client.close();
-      assert.match(log(), /printed by a step/);
+      await ok('VariablesStepper-set', { what: 'finished-mcp-cli', value: 'true' });
+      await until(() => log().includes('printed by a step'));
     });
 
     test('once it serves, stdout holds only answers', async (t) => {
@@ -124,6 +125,9 @@ for (const host of HOSTS) {
       const running = run(t, [SERVE, 'block for the file "enable"', ENABLE, host.wait].join('\n'), env);
       const url = await running.url();
       await assert.rejects(httpAgent(t, url, 'wrong'));
+      const headers = { origin: 'https://example.com', authorization: 'Bearer agents' };
+      const fromPage = await fetch(url, { method: 'POST', headers });
+      assert.deepEqual([fromPage.status, fromPage.headers.has('access-control-allow-origin')], [403, false]);
       const [first, second] = await Promise.all([httpAgent(t, url, 'agents'), httpAgent(t, url, 'agents')]);
       await first.ok('VariablesStepper-set', { what: 'shared', value: 'by the first' });
       assert.equal(seen(await second.ok('Probe-read', { name: 'shared' })), 'by the first');

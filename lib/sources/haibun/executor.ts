@@ -15,6 +15,7 @@ import { MAX_STATEMENT_LENGTH, type Step } from './steps.ts';
 import type { StepResult } from './types.ts';
 
 export interface Executor {
+  address: string;
   port: number;
   /** Stops listening at once. Resolves when the requests under way have their answers, or after `graceMs`. */
   close(graceMs: number): Promise<void>;
@@ -53,7 +54,7 @@ export async function serveExecutor(runner: StatementRunner, port: number, token
   await once(server.listen(port, '127.0.0.1'), 'listening');
 
   return {
-    port: (server.address() as AddressInfo).port,
+    ...(server.address() as AddressInfo),
     async close(graceMs) {
       const deadline = setTimeout(() => server.closeAllConnections(), graceMs);
       await once(server.close(), 'close');

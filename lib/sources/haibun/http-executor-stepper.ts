@@ -44,7 +44,7 @@ export default class HttpExecutorStepper extends BaseStepper {
     const runner = await liveWorld(this.world, this.steppers, step, settings.timeoutMs);
     const { serveExecutor } = await import('./executor.ts');
     const executor = await listenOn(port, settings.name('LISTEN_PORT'), () => serveExecutor(runner, port, token));
-    console.error(`Executing steps at http://127.0.0.1:${executor.port}/execute-step`);
+    console.error(`Executing steps at http://${executor.address}:${executor.port}/execute-step`);
     return () => executor.close(GRACE_MS);
   }
 }

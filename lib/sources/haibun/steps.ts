@@ -80,7 +80,7 @@ function describe({ stepperName, step }: Action): Omit<Step, keyof Action | 'nam
   }
   const description = [
     step.description,
-    `Runs the step "${wordings[0] ?? title}" of Haibun's ${stepperName}.`,
+    `Runs the Haibun step "${wordings[0] ?? title}" of the stepper ${stepperName}.`,
     parameters.length > 0 && 'Each argument is taken as it is: add no quotes.',
   ];
   return {

@@ -40,6 +40,8 @@ describe('the executor', () => {
     assert.deepEqual(calls[0].slice(0, 2), ['clear', 'test']);
   });
 
+  test('listens on loopback only', async (t) => assert.equal((await executorIn(t)).address, '127.0.0.1'));
+
   test('checks the token before it reads the body', async (t) => {
     const { post, calls } = await executorIn(t);
     for (const authorization of ['', 'Bearer sesam', 'Bearer sesame1', TOKEN]) {

@@ -10,7 +10,10 @@ const namesOf = (steps) => steps.map(({ name }) => name);
 test('a step with placeholders has a description and a schema', () => {
   const step = stepOf({ gwta: 'buy {count: number} of {item: ware}', description: 'Fills the basket.' });
   assert.equal(step.title, 'buy {count: number} of {item: ware}');
-  assert.match(step.description, /^Fills the basket\.\nRuns the step "buy \{count\} of \{item\}" of Haibun's Shop/);
+  assert.match(
+    step.description,
+    /^Fills the basket\.\nRuns the Haibun step "buy \{count\} of \{item\}" of the stepper Shop/,
+  );
   assert.deepEqual(step.inputSchema, {
     type: 'object',
     properties: {

@@ -6,6 +6,8 @@ import { announcedUrl } from '../../support/listening.ts';
 import { Child, race, runToEnd, Served, wantsRow } from '../harness/index.ts';
 import type { Row, Suite } from '../row.ts';
 
+/** V8 optimises code by how often it has run, and the direct run makes about as many. */
+const WARM_UP_CALLS = 3000;
 const LOGGING = { HAIBUN_LOG_LEVEL: 'log' };
 const folderOf = (host, feature = '') => workspace(host, { feature, steppers: ['./timer'] });
 
@@ -39,7 +41,7 @@ async function row(work: string, host, way: string, length: number): Promise<Row
   // The value comes from a variable, or the direct run would log it once more, in its sentence.
   const cwd = folderOf(host, `set "text" to "${text}"\nmeasure \`text\`\ntime that step`);
   const served = await WAYS[way](host);
-  await served.load({ calls: [call] }, 0.5);
+  for (let calls = 0; calls < WARM_UP_CALLS; ) calls += (await served.load({ calls: [call] }, 0.5)).count;
   const results = await race({
     plainwire: async () => (await served.load({ calls: [call] }, 0.5)).p50,
     floor: async () => Number(/median (\S+) ms/.exec((await runToEnd(haibunRun(host), { cwd })).stderr)[1]),

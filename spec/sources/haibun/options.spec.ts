@@ -1,20 +1,9 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { findHaibun } from '../../../lib/sources/haibun/installation.ts';
 import { findConfig, Options, readConfig } from '../../../lib/sources/haibun/options.ts';
-
-function folderWith(t, files) {
-  const folder = mkdtempSync(join(tmpdir(), 'plainwire-haibun-'));
-  t.after(() => rmSync(folder, { recursive: true }));
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), content);
-  }
-  return folder;
-}
+import { folderWith } from '../../cli/client/support.ts';
 
 const given = (block) => new Options('Shop', {}, { Shop: block });
 

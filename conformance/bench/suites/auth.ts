@@ -27,8 +27,8 @@ async function besideOpenServer(work, issuer, token, revision): Promise<Row> {
     floor: await Served.start([server], { transport: 'http', revision }),
   };
   try {
-    await interleave(servers, (served) => served.load(load), 2);
-    const results = medians(await interleave(servers, (served) => served.load(load)), ({ rate }) => rate);
+    await interleave(servers, (served) => served.load(load), 4);
+    const results = medians(await interleave(servers, (served) => served.load(load), 9), ({ rate }) => rate);
     return { work, unit: 'calls/s', better: 'higher', results };
   } finally {
     await Promise.all(Object.values(servers).map((served) => served.stop()));

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { atom, skill, write } from '../../../spec/sources/folders/support.ts';
 import { plainwireCommand, race, raceServers, runToEnd, Served, wantsRow } from '../harness/index.ts';
 import type { Row, Suite } from '../row.ts';
@@ -54,7 +55,7 @@ async function msToList(root: string, count: number) {
 /** The time that a client waits for a call, against that of starting the same program from a bare script. */
 async function callRow(work: string, root: string): Promise<Row> {
   const env = { PATH: process.env.PATH };
-  const runs = 200;
+  const runs = 100;
   const args = { title: 'Fix it', priority: 'high' };
   const call = {
     method: 'tools/call',
@@ -63,10 +64,12 @@ async function callRow(work: string, root: string): Promise<Row> {
   };
   const served = await Served.start(command(root), { env });
   const bare = [join(import.meta.dirname, '../servers/bare-spawn.js'), join(root, 'bin/crate0'), JSON.stringify(args)];
-  const results = await race({
-    plainwire: async () => (await served.load({ calls: [call] }, 0.5)).p50,
+  const contenders = {
+    plainwire: async () => (await served.load({ calls: [call] }, 0.3)).p50,
     floor: async () => Number((await runToEnd([...bare, String(runs)], { env })).stdout),
-  });
+  };
+  // The gap is no wider than a shared machine's noise, so it takes many short rounds.
+  const results = await race(contenders, 11);
   await served.stop();
   return { work, unit: 'ms', better: 'lower', results, goal: { value: results.floor * 1.2, rule: '1.2× bare spawn' } };
 }
@@ -86,9 +89,12 @@ const READS = {
 
 const suite: Suite = async function* () {
   const home = mkdtempSync(join(tmpdir(), 'plainwire-bench-'));
-  const kit = (count: number) => {
+  const kit = async (count: number) => {
     const root = join(home, String(count));
-    if (!existsSync(root)) writeKit(root, count);
+    if (existsSync(root)) return root;
+    writeKit(root, count);
+    // A file under two seconds old is read a second time, in case its clock hid a write.
+    await setTimeout(2000);
     return root;
   };
   try {
@@ -96,17 +102,17 @@ const suite: Suite = async function* () {
     for (const count of [10, 1000, 10_000]) {
       const work = `folders, start to lists of ${count.toLocaleString('en')} atoms and as many skills`;
       if (!wantsRow(work)) continue;
-      const root = kit(count);
-      const results = await race({ plainwire: () => msToList(root, count) });
+      const root = await kit(count);
+      const results = await race({ plainwire: () => msToList(root, count) }, count > 1000 ? 3 : 7);
       const linear = thousand && { value: thousand * 10, rule: '10× the time for 1,000' };
       if (count === 1000) thousand = results.plainwire;
       const goal = count === 1000 ? { value: 500, rule: 'half a second' } : linear;
       yield { work, unit: 'ms', better: 'lower', results, goal };
     }
     const calling = "folders, an atom's call";
-    if (wantsRow(calling)) yield callRow(calling, kit(10));
+    if (wantsRow(calling)) yield callRow(calling, await kit(10));
     for (const [work, call] of Object.entries(READS)) {
-      if (wantsRow(work)) yield raceServers(work, { plainwire: command(kit(10)) }, { calls: [call] });
+      if (wantsRow(work)) yield raceServers(work, { plainwire: command(await kit(10)) }, { calls: [call] });
     }
   } finally {
     rmSync(home, { recursive: true });

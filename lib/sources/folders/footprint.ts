@@ -61,11 +61,11 @@ export class Footprint {
     return stats;
   }
 
-  /** A folder's entries in order of name; none where there is no folder. */
-  list(folder: string): Dirent[] {
+  /** A folder's entries in order of name; none where there is no folder. `known` is what was listed a moment ago. */
+  list(folder: string, known?: Dirent[]): Dirent[] {
     if (!this.stat(folder)?.isDirectory()) return [];
     try {
-      return readdirSync(folder, { withFileTypes: true }).sort(byName);
+      return known ?? readdirSync(folder, { withFileTypes: true }).sort(byName);
     } catch (error) {
       this.warnings.push(`${folder}: skipped: it cannot be read (${(error as NodeJS.ErrnoException).code})`);
       return [];

@@ -123,8 +123,9 @@ export function booleanField(fields: JsonObject, key: string): boolean {
 /** The first run of lines that are neither blank nor headings, as one line. */
 export function firstParagraph(body: string): string {
   const paragraph: string[] = [];
-  for (const line of body.split('\n')) {
-    const text = line.trim();
+  for (let start = 0, end = 0; end >= 0; start = end + 1) {
+    end = body.indexOf('\n', start);
+    const text = body.slice(start, end < 0 ? undefined : end).trim();
     if (text !== '' && !text.startsWith('#')) paragraph.push(text);
     else if (paragraph.length > 0) break;
   }

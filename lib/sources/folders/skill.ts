@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readFileSync, realpathSync } from 'node:fs';
+import { type Dirent, readFileSync, realpathSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
 import { messageOf } from '../../jsonrpc/errors.ts';
 import type { JsonObject } from '../../jsonrpc/json.ts';
@@ -44,11 +44,14 @@ const MEDIA_TYPES = new Map(
 
 export const mediaTypeOf = (path: string): string | undefined => MEDIA_TYPES.get(extname(path).toLowerCase());
 
+/** A SKILL.md, and the entries of its folder if the search has listed them. */
+type Found = [path: string, entries?: Dirent[]];
+
 /** Each SKILL.md, at any depth. Outside a skill, a link to a skill's folder is followed. */
-export function* findSkills(folder: string, footprint: Footprint, inSkill = false): Iterable<string> {
+export function* findSkills(folder: string, footprint: Footprint, inSkill = false): Iterable<Found> {
   const entries = footprint.list(folder);
   const isSkill = entries.some(({ name }) => name === SKILL_FILE);
-  if (isSkill) yield entryPath(folder, SKILL_FILE);
+  if (isSkill) yield [entryPath(folder, SKILL_FILE), entries];
   for (const entry of entries) {
     if (entry.name === '_archive' || PRIVATE.test(entry.name) || entry.name === SKILL_FILE) continue;
     const path = entryPath(folder, entry.name);
@@ -57,7 +60,7 @@ export function* findSkills(folder: string, footprint: Footprint, inSkill = fals
     else if (entry.name.toLowerCase() === 'skill.md')
       footprint.warnings.push(`${path}: skipped: name it ${SKILL_FILE}`);
     else if (entry.isSymbolicLink() && footprint.stat(path)?.isDirectory()) {
-      if (footprint.stat(join(path, SKILL_FILE))) yield join(realFolder(path) ?? path, SKILL_FILE);
+      if (footprint.stat(join(path, SKILL_FILE))) yield [join(realFolder(path) ?? path, SKILL_FILE)];
       else footprint.skipLinkedFolder(path);
     }
   }
@@ -84,7 +87,7 @@ export class Skill {
   #bytes = 0;
   #digests: Digest[] | undefined;
 
-  constructor(path: string, footprint: Footprint) {
+  constructor([path, entries]: Found, footprint: Footprint) {
     const folder = dirname(path);
     const { fields, body } = readMarkdown(path, folder, footprint, true);
     const name = requiredField(fields, 'name');
@@ -95,7 +98,7 @@ export class Skill {
     this.definition = { name, description, mimeType: 'text/markdown' };
     this.#folder = folder;
     this.#frontmatter = fields as JsonObject;
-    this.#gather('', folder, footprint);
+    this.#gather('', folder, footprint, entries);
     this.nonStandard = this.#breach();
     if (this.nonStandard)
       footprint.warnings.push(`${path}: readable, but left out of skills/list: ${this.nonStandard}`);
@@ -113,10 +116,10 @@ export class Skill {
     return tooLarge ? `it has over ${MAX_FILES} files or ${MAX_BYTES} bytes` : undefined;
   }
 
-  #gather(folder: string, place: string, footprint: Footprint): void {
+  #gather(folder: string, place: string, footprint: Footprint, entries?: Dirent[]): void {
     const names: string[] = [];
     this.folders.set(folder, names);
-    for (const entry of footprint.list(place)) {
+    for (const entry of footprint.list(place, entries)) {
       if (PRIVATE.test(entry.name)) continue;
       const path = folder === '' ? entry.name : `${folder}/${entry.name}`;
       const onDisk = entryPath(place, entry.name);

@@ -30,7 +30,7 @@ export function addSkills(server: Server, folders: string | string[], options: S
   const kind: Kind<Skill> = {
     noun: 'skill',
     *find(root, walk) {
-      for (const path of findSkills(root, walk)) yield [path, (footprint) => new Skill(path, footprint)];
+      for (const found of findSkills(root, walk)) yield [found[0], (footprint) => new Skill(found, footprint)];
     },
     serve: (skill) => server.resource(skill.uriOf(options.shortUris ? '' : SKILL_FILE), skill.definition, read),
     reread(before, after) {

@@ -1,9 +1,14 @@
-// The client that the official suite runs. It is told nothing of the revision, and finds that out for itself.
+// The client that the official suite runs.
 import { connect } from 'plainwire/client';
 
 const { MCP_CONFORMANCE_SCENARIO: scenario, MCP_CONFORMANCE_CONTEXT: context = '{}' } = process.env;
 
+// A legacy revision is left for the client to find. The modern one is named, since a suite that is slow to answer the
+// probe would be sent `initialize` too, and would count that as a modern request without its metadata.
+const modern = process.env.MCP_CONFORMANCE_PROTOCOL_VERSION === '2026-07-28';
+
 const client = await connect({
+  protocolVersion: modern ? '2026-07-28' : undefined,
   url: process.argv.at(-1),
   roots: [],
   onElicit: ({ requestedSchema }) => ({

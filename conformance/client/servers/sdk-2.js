@@ -17,6 +17,10 @@ function factory() {
       return inputRequired({ inputRequests: { count } });
     },
   );
+  server.registerTool('restock', {}, () => {
+    server.registerTool('new', {}, () => textResult(''));
+    return textResult('');
+  });
   server.registerResource('hours', 'shop://hours', {}, ({ href }) => pageResult(href, '9 to 5'));
   server.registerPrompt('review', { argsSchema: { language: z.string() } }, (args) => promptResult(review(args)));
   return server;

@@ -118,7 +118,9 @@ describe('kei-mcp', () => {
     const announced = new Promise((resolve) =>
       client.setNotificationHandler(ToolListChangedNotificationSchema, resolve),
     );
-    write(root, { pid: '', p: `#!/bin/sh\nsleep 600 & echo $! > ${root}/pid; wait`, 'atoms/v.md': atom('p::v') });
+    // `timeout` puts what it runs in a process group of its own.
+    const p = `#!/bin/sh\ntimeout 90 sh -c 'echo $$ > ${root}/pid; exec sleep 90'; true`;
+    write(root, { pid: '', p, 'atoms/v.md': atom('p::v') });
     await announced;
     client.callTool({ name: 'p__v' }).catch(() => {});
     const pid = () => Number(readFileSync(join(root, 'pid'), 'utf8'));

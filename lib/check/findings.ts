@@ -1,0 +1,119 @@
+// Gathers faults into findings: one for each rule, side and subject, however often it was seen.
+import { stringifyExact } from '../jsonrpc/json.ts';
+import type { Version } from '../protocol/revisions.ts';
+import type { Side } from '../transcript/format.ts';
+import type { Redactor } from '../transcript/redact.ts';
+import type { Line } from './conversation.ts';
+import { type Clause, clip, type Fault, LEVELS, type Level, type Rule } from './rule.ts';
+
+/** Past this, a rule's further subjects share one finding. */
+const MAX_PER_RULE = 1000;
+const MAX_STEPS = 6;
+const MAX_TEXT = 500;
+/** Secrets are looked for in this much of a line before it is cut to `MAX_TEXT`, so that none is cut in two. */
+const SCANNED_TEXT = 10_000;
+const SHOWN_HEADERS = /^(accept|content-type|host|origin|www-authenticate|authorization|mcp-(?!param).*)$/;
+
+/** One line of the exchange that shows a finding, cut short and without its secrets. */
+export interface Step {
+  from: Side;
+  text: string;
+  /** Its line in a transcript. */
+  line?: number;
+}
+
+export interface Finding {
+  /** The same on every run: the rule's id and, after a colon, what it is about. `client/` goes before a client's. */
+  id: string;
+  rule: string;
+  level: Level;
+  /** Whose fault it is. */
+  side: Side;
+  /** The client that it will break. */
+  client?: string;
+  message: string;
+  fix: string;
+  /** The specification's text or, for a client, the report that the rule comes from. */
+  link: string;
+  /** Those in which it was seen at this level. Empty where it belongs to none in particular. */
+  revisions: Version[];
+  exchange: Step[];
+  accepted: boolean;
+  /** Whether it fails the run. */
+  fails: boolean;
+}
+
+export interface Occurrence extends Clause {
+  side: Side;
+  version: Version | undefined;
+  evidence(): (Line | undefined)[];
+}
+
+export interface Policy {
+  /** Warnings fail the run too. */
+  strict?: boolean;
+  /** Ids of findings, or of whole rules, that do not fail the run. */
+  accepted?: readonly string[];
+}
+
+export class Findings {
+  readonly #byId = new Map<string, Finding>();
+  readonly #counts = new Map<Rule, number>();
+  readonly #strict: boolean;
+  readonly #accepted: Set<string>;
+  readonly #redactor: Redactor;
+
+  constructor({ strict = false, accepted }: Policy, redactor: Redactor) {
+    this.#strict = strict;
+    this.#accepted = new Set(accepted);
+    this.#redactor = redactor;
+  }
+
+  add(rule: Rule, { subject, message }: Fault, { level, link, side, version, evidence }: Occurrence): void {
+    const family = `${side === 'client' ? 'client/' : ''}${rule.id}`;
+    const count = this.#counts.get(rule) ?? 0;
+    let id = subject ? `${family}:${this.#safe(subject)}` : family;
+    if (count >= MAX_PER_RULE && !this.#byId.has(id)) id = `${family}:(more)`;
+    const earlier = this.#byId.get(id);
+    const gain = earlier ? LEVELS.indexOf(level) - LEVELS.indexOf(earlier.level) : 1;
+    if (gain === 0 && version && !earlier?.revisions.includes(version)) earlier?.revisions.push(version);
+    if (gain <= 0) return;
+    if (!earlier) this.#counts.set(rule, count + 1);
+    const accepted = this.#accepted.has(id) || this.#accepted.has(family);
+    this.#byId.set(id, {
+      id,
+      rule: rule.id,
+      level,
+      side,
+      ...(rule.client && { client: rule.client }),
+      message: this.#safe(message, 2 * MAX_TEXT),
+      fix: rule.fix,
+      link,
+      revisions: version ? [version] : [],
+      exchange: [...new Set(evidence())].slice(-MAX_STEPS).flatMap((entry) => (entry ? this.#step(entry) : [])),
+      accepted,
+      fails: !accepted && (level === 'must' || rule.blocks === true || this.#strict),
+    });
+  }
+
+  /** The worst first. */
+  list(): Finding[] {
+    const weight = ({ fails, level }: Finding) => LEVELS.indexOf(level) + (fails ? LEVELS.length : 0);
+    for (const { revisions } of this.#byId.values()) revisions.sort().reverse();
+    return [...this.#byId.values()].sort((a, b) => weight(b) - weight(a));
+  }
+
+  #step({ from, http = {}, message, text, event, line }: Line): Step | [] {
+    const headers = Object.entries(http.headers ?? {})
+      .filter(([name]) => SHOWN_HEADERS.test(name))
+      .map(([name, value]) => `${name}: ${/^(authorization|mcp-session-id)$/.test(name) ? '…' : value}`);
+    const head = [http.method ?? http.status, headers.length > 0 && `(${clip(headers.join('; '), MAX_TEXT)})`];
+    const body = message === undefined ? (text ?? '') : stringifyExact(this.#redactor.message(message));
+    const parts = [...head, event && `[${event}]`, this.#safe(body)].filter(Boolean);
+    return parts.length === 0 ? [] : { from, text: parts.join(' '), ...(line && { line }) };
+  }
+
+  #safe(text: string, length = MAX_TEXT): string {
+    return clip(this.#redactor.text(text.slice(0, SCANNED_TEXT)), length);
+  }
+}

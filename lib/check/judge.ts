@@ -1,0 +1,102 @@
+// Puts what a conversation shows before the rules.
+import type { Version } from '../protocol/revisions.ts';
+import type { Side } from '../transcript/format.ts';
+import type { Conversation, Exchange, Line, Listing, Observer, Seen } from './conversation.ts';
+import type { Findings } from './findings.ts';
+import { type Clause, clauseOf, type Fault, faultsOf, LEVELS, objects, type Rule, type Verdict } from './rule.ts';
+
+export interface Context {
+  versions: readonly Version[];
+  transport?: Conversation['transport'];
+  side?: Side;
+  evidence(): (Line | undefined)[];
+}
+
+type Hook = 'message' | 'junk' | 'http' | 'list' | 'tool' | 'probe' | 'survey' | 'change';
+
+export class Judge implements Observer {
+  readonly #rules: readonly Rule[];
+  readonly #findings: Findings;
+  readonly #sides: readonly Side[];
+  readonly #applying = new Map<string, Rule[]>();
+
+  /** In a live check we are the client, and break rules on purpose, so `sides` holds the server alone. */
+  constructor(rules: readonly Rule[], findings: Findings, sides: readonly Side[]) {
+    this.#rules = rules;
+    this.#findings = findings;
+    this.#sides = sides;
+  }
+
+  message(seen: Seen): void {
+    const { from: side, versions, conversation, request, entry, method, result } = seen;
+    const { transport, known } = conversation;
+    const earlier =
+      request?.entry ?? (seen.kind === 'response' ? conversation.peerOf(side).notified?.entry : undefined);
+    const context = { versions, transport, side, evidence: () => [earlier, seen.exchange?.response, entry] };
+    this.apply('message', context, (rule, version) => rule.message?.(seen, version));
+    if (method !== 'tools/list') return;
+    for (const tool of objects(result?.tools)) {
+      const evidence = () => [earlier, { ...entry, http: undefined, message: tool }];
+      this.apply('tool', { ...context, evidence }, (rule, version) => rule.tool?.(tool, version, known.info ?? {}));
+    }
+  }
+
+  junk(entry: Line, { versions, transport }: Conversation): void {
+    this.apply('junk', { versions, transport, side: entry.from, evidence: () => [entry] }, (rule) =>
+      rule.junk?.(entry),
+    );
+  }
+
+  http(exchange: Exchange, versions: readonly Version[]): void {
+    const evidence = () => [exchange.request, exchange.response];
+    this.apply('http', { versions, transport: 'http', evidence }, (rule) => rule.http?.(exchange));
+  }
+
+  list(listing: Listing): void {
+    const { versions, conversation, request, entry } = listing.pages.at(-1) as Seen;
+    const context = { versions, transport: conversation.transport, evidence: () => [request?.entry, entry] };
+    this.apply('list', context, (rule) => rule.list?.(listing));
+  }
+
+  /** For what a transport finds by itself, such as a death. */
+  trouble(id: string, fault: Fault | string, context: Context): void {
+    const rule = this.#rules.find((rule) => rule.id === id);
+    if (rule && applies(rule, context)) this.record(rule, fault, context);
+  }
+
+  rulesFor(hook: Hook, context: Omit<Context, 'evidence'>): Rule[] {
+    const key = `${hook} ${context.transport} ${context.versions}`;
+    let rules = this.#applying.get(key);
+    if (!rules) {
+      rules = this.#rules.filter((rule) => rule[hook] && applies(rule, context));
+      this.#applying.set(key, rules);
+    }
+    return rules;
+  }
+
+  apply(hook: Hook, context: Context, test: (rule: Rule, version: Version) => Verdict): void {
+    const { versions, side = 'server' } = context;
+    if (!this.#sides.includes(side)) return;
+    for (const rule of this.rulesFor(hook, context)) {
+      const verdict = test(rule, versions[0] as Version);
+      if (verdict && versions.every((version, index) => index === 0 || faultsOf(test(rule, version)).length > 0)) {
+        this.record(rule, verdict, context);
+      }
+    }
+  }
+
+  /** At the weakest level that any of the possible revisions gives the rule. */
+  record(rule: Rule, verdict: Verdict, { versions, side = 'server', evidence }: Context): void {
+    for (const fault of faultsOf(verdict)) {
+      const clause = versions
+        .map((version) => clauseOf(rule, version) as Clause)
+        .reduce((weakest, next) => (LEVELS.indexOf(next.level) < LEVELS.indexOf(weakest.level) ? next : weakest));
+      this.#findings.add(rule, fault, { ...clause, side, version: versions[1] ? undefined : versions[0], evidence });
+    }
+  }
+}
+
+function applies(rule: Rule, { versions, transport }: Omit<Context, 'evidence'>): boolean {
+  const isCarried = rule.transport === undefined || rule.transport === transport;
+  return isCarried && versions.length > 0 && versions.every((version) => clauseOf(rule, version));
+}

@@ -1,0 +1,81 @@
+// A way to a server that sends what it is given, and reports what comes back as the entries of a transcript.
+import type { Awaitable } from '../../jsonrpc/awaitable.ts';
+import { messageOf } from '../../jsonrpc/errors.ts';
+import { JsonLimitError, parseExact } from '../../jsonrpc/json.ts';
+import type { Entry } from '../../transcript/format.ts';
+import type { Dial } from '../../transcript/wires/wire.ts';
+
+export interface LineListener {
+  entry(entry: Entry): void;
+  /** Counts what arrives, message or not. Says whether to go on reading. */
+  admit(bytes: number): boolean;
+  /** The server has gone, or has sent more than can be read. Nothing further is heard. */
+  lost(why: 'server-died' | 'flood', reason: string): void;
+  /** A fault that only the transport can see, by the id of its rule. */
+  trouble(rule: string, message: string): void;
+  /** Something has changed that someone may be waiting for. */
+  wake(): void;
+}
+
+/** What is known of one thing that was sent. */
+export interface Delivery {
+  /** No more will come of it, though the line is still good. */
+  isOver?: boolean;
+  failure?: Error;
+  drop?(): void;
+}
+
+export interface Line {
+  send(text: string): Delivery;
+  /** Ends the server's input, and says whether it exits within `ms`. */
+  exits?(ms: number): Promise<boolean>;
+  close(): Awaitable<unknown>;
+}
+
+export type Connect = (listener: LineListener) => Awaitable<Line>;
+
+/** The part of an entry that holds `text`. Throws a `JsonLimitError` at JSON that is too deep to read. */
+export function contentOf(text: string): Pick<Entry, 'message' | 'text'> {
+  try {
+    return { message: parseExact(text) };
+  } catch (error) {
+    if (error instanceof JsonLimitError) throw error;
+    return { text };
+  }
+}
+
+export function hear(listener: LineListener, text: string): void {
+  let content: ReturnType<typeof contentOf>;
+  try {
+    content = contentOf(text);
+  } catch (error) {
+    listener.lost('flood', messageOf(error));
+    return;
+  }
+  listener.entry({ from: 'server', ...content });
+}
+
+/** For a server in this program, a transport of the user's own, and HTTP+SSE. */
+export function overWire(dial: Dial): Connect {
+  return async (listener) => {
+    let latest: Delivery = {};
+    const wire = await dial({
+      // Later, as on any other transport: an answer never comes before its request has been noted.
+      message: (text) => queueMicrotask(() => listener.admit(text.length) && hear(listener, text)),
+      unanswered(_, failure) {
+        Object.assign(latest, { isOver: true, failure });
+        listener.wake();
+      },
+      closed: (reason) => queueMicrotask(() => listener.lost('server-died', reason.message)),
+    });
+    return {
+      send(text) {
+        latest = {};
+        listener.entry({ from: 'client', ...contentOf(text) });
+        wire.send(text);
+        return latest;
+      },
+      close: () => wire.close(),
+    };
+  };
+}

@@ -1,0 +1,307 @@
+// One connection to a server, with the few moves that probes are made of. Every wait in it is bounded.
+import { startTimer } from '../../client/waiting.ts';
+import { type JsonObject, stringifyExact } from '../../jsonrpc/json.ts';
+import { META_CAPABILITIES, META_CLIENT_INFO, META_VERSION } from '../../protocol/meta.ts';
+import { findRevision, type Version } from '../../protocol/revisions.ts';
+import { subjectOf } from '../../transcript/format.ts';
+import { VERSION } from '../../version.ts';
+import { Conversation, type Line as Entry, type ListMethod, type Seen } from '../conversation.ts';
+import type { Context } from '../judge.ts';
+import { about, type Fault, fields, MODERN, quote } from '../rule.ts';
+import type { HttpDelivery, HttpLine, HttpOptions } from './http.ts';
+import type { Line } from './line.ts';
+import type { Survey } from './survey.ts';
+
+const MAX_MESSAGES = 50_000;
+const MAX_BYTES = 256 * 1024 * 1024;
+/** Of the server's own requests, so that a flood of them draws no flood from us. */
+const MAX_SERVED = 100;
+/** A session as a whole gets this many times the wait for one answer. */
+const SESSION_TIMEOUTS = 12;
+/** How long something may still take once the server has answered what was sent after it. */
+const GRACE_MS = 1000;
+/** They say nothing of the server's MCP: it wants credentials, or it is busy or out of reach behind a proxy. */
+const DENIED = [401, 403];
+const UNAVAILABLE = [429, 502, 503, 504];
+/** Requests that run the server's own code, which may rightly take long. */
+const WORK = ['tools/call', 'resources/read', 'prompts/get', 'completion/complete'];
+
+export const CLIENT_INFO = { name: 'plainwire-check', version: VERSION };
+
+/** Ends a probe that can learn nothing more. What stopped it has been reported. */
+export class Inconclusive extends Error {}
+
+export interface Sent {
+  /** The messages in it, each with its `answer` once that has come. */
+  messages: Seen[];
+  delivery: HttpDelivery;
+}
+
+export interface Reply {
+  result?: JsonObject;
+  error?: JsonObject;
+  /** Whether a response came, however malformed. */
+  isAnswered: boolean;
+  status?: number;
+  headers: Record<string, string>;
+  sent: Sent;
+}
+
+export class Session {
+  readonly survey: Survey;
+  readonly conversation: Conversation;
+  /** The revision that it speaks, once that is known. */
+  version: Version | undefined;
+  capabilities: JsonObject = {};
+  /** The answer to `initialize` or `server/discover`. */
+  opening: Reply | undefined;
+  /** Why it can no longer be used. */
+  loss: { rule: string; reason: string } | undefined;
+  /** What has passed since the probe's last move began. */
+  recent: Entry[] = [];
+  #line!: Line;
+  #latest: Seen[] = [];
+  #wake = () => {};
+  #nextId = 1;
+  #served = 0;
+  #messages = 0;
+  #bytes = 0;
+  readonly #deadline: number;
+
+  constructor(survey: Survey) {
+    this.survey = survey;
+    this.conversation = new Conversation(survey.judge, survey.known, survey.transport);
+    this.conversation.isWhole = true;
+    this.#deadline = performance.now() + SESSION_TIMEOUTS * survey.timeout;
+  }
+
+  async connect(): Promise<void> {
+    const lost = (rule: string, reason: string): void => {
+      this.loss ??= { rule, reason };
+      this.#wake();
+    };
+    this.#line = await this.survey.connect({
+      entry: (entry) => this.#note(entry),
+      admit: (bytes) => {
+        this.#bytes += bytes;
+        if (this.#bytes > MAX_BYTES) lost('flood', `The server sent over ${MAX_BYTES} bytes in one session`);
+        return this.loss?.rule !== 'flood';
+      },
+      lost,
+      trouble: (rule, message) => this.report(rule, message),
+      wake: () => this.#wake(),
+    });
+  }
+
+  #note(entry: Entry): void {
+    if (++this.#messages > MAX_MESSAGES) {
+      this.loss ??= { rule: 'flood', reason: `The server sent over ${MAX_MESSAGES} messages in one session` };
+    } else {
+      if (this.recent.length < 6) this.recent.push(entry);
+      const seen = this.conversation.add(entry);
+      if (entry.from === 'client') this.#latest = seen;
+      else for (const one of seen) if (one.kind === 'request') queueMicrotask(() => this.#answer(one));
+    }
+    this.#wake();
+  }
+
+  /** We declare no capability, so a ping is all that we serve. */
+  #answer({ method, message: { id } }: Seen): void {
+    const outcome = method === 'ping' ? { result: {} } : { error: { code: -32601, message: 'Method not found' } };
+    if (!this.loss && this.#served++ < MAX_SERVED) this.send({ jsonrpc: '2.0', id, ...outcome });
+  }
+
+  get isModern(): boolean {
+    return this.version === MODERN;
+  }
+
+  get http(): HttpLine {
+    return this.#line as HttpLine;
+  }
+
+  get grace(): number {
+    return Math.min(GRACE_MS, this.survey.timeout);
+  }
+
+  get context(): Context {
+    const versions = this.version ? [this.version] : this.conversation.versions;
+    return { versions, transport: this.survey.transport, evidence: () => this.recent };
+  }
+
+  /** A request that is harmless and quick in this revision. */
+  get idle(): string {
+    return this.isModern ? 'server/discover' : 'ping';
+  }
+
+  /** A request that the server is sure to know, and of the kind that clients send most. */
+  get basic(): string {
+    const capability = ['tools', 'prompts', 'resources'].find((name) => this.declares(name));
+    return capability ? `${capability}/list` : this.idle;
+  }
+
+  declares(capability: string): boolean {
+    return Boolean(this.capabilities[capability]);
+  }
+
+  /** As far as the list has been read. */
+  listed(method: ListMethod): JsonObject[] {
+    return this.conversation.lists.get(method)?.items ?? [];
+  }
+
+  report(rule: string, fault: Fault | string): void {
+    this.survey.judge.trouble(rule, fault, this.context);
+  }
+
+  /** A request as this revision wants it. `meta` changes the `_meta` of a modern one. */
+  request(method: string, params?: JsonObject, meta?: JsonObject): JsonObject {
+    const modern = { [META_VERSION]: MODERN, [META_CAPABILITIES]: {}, [META_CLIENT_INFO]: CLIENT_INFO, ...meta };
+    const all = this.isModern || meta ? { ...params, _meta: { ...fields(params?._meta), ...modern } } : params;
+    return { jsonrpc: '2.0', id: this.#nextId++, method, params: all };
+  }
+
+  initialize(protocolVersion: string): JsonObject {
+    return this.request('initialize', { protocolVersion, capabilities: {}, clientInfo: CLIENT_INFO });
+  }
+
+  /** Sends a message, or text as it is, and does not wait. */
+  send(payload: unknown, options?: HttpOptions): Sent {
+    const text = payload === undefined || typeof payload === 'string' ? payload : stringifyExact(payload);
+    const delivery = this.http.send(text, options);
+    return { messages: this.#latest, delivery };
+  }
+
+  /** Waits until `test` holds, the session is lost or `ms` have passed. Says whether it holds. */
+  async until(test: () => unknown, ms: number): Promise<boolean> {
+    let isLate = false;
+    const expire = () => {
+      isLate = true;
+      this.#wake();
+    };
+    // If we were the ones kept waiting, the answer may be in the pipe already, so the event loop gets another turn.
+    const timer = startTimer(() => setImmediate(expire), ms);
+    while (!test() && !isLate && !this.loss) await new Promise<void>((resolve) => (this.#wake = resolve));
+    clearTimeout(timer);
+    this.survey.signal?.throwIfAborted();
+    return Boolean(test());
+  }
+
+  /** Sends, and waits for all its answers or for the end of its HTTP response. Silence is left for the caller to judge. */
+  async exchange(payload: unknown, options?: HttpOptions, ms = this.survey.timeout): Promise<Reply> {
+    this.recent = [];
+    const sent = this.send(payload, options);
+    const { delivery, messages } = sent;
+    const isQuiet = this.survey.transport !== 'http' && !messages.some(({ kind }) => kind === 'request');
+    if (!isQuiet) await this.until(() => isAnswered(sent) || delivery.isOver || (!messages[0] && delivery.status), ms);
+    if (UNAVAILABLE.includes(delivery.status as number)) {
+      this.loss ??= { rule: 'unavailable', reason: `The server answered HTTP ${delivery.status}` };
+    }
+    return replyOf(sent);
+  }
+
+  /** For a request that must be answered. Where it is not, that is reported, and the probe ends. */
+  async ask(method: string, params?: JsonObject, meta?: JsonObject): Promise<Reply> {
+    const { silent, timeout } = this.survey;
+    const request = this.request(method, params, meta);
+    const reply = await this.exchange(request, undefined, silent.has(method) ? this.grace : timeout);
+    if (performance.now() > this.#deadline) {
+      this.loss ??= { rule: 'unavailable', reason: `The session took over ${(SESSION_TIMEOUTS * timeout) / 1000} s` };
+    }
+    if (DENIED.includes(reply.status as number)) this.survey.note(`${method} was denied with HTTP ${reply.status}`);
+    else if (reply.isAnswered && !this.loss) return reply;
+    else if (!this.loss) await this.#unanswered(request, reply);
+    throw new Inconclusive();
+  }
+
+  async #unanswered(request: JsonObject, reply: Reply): Promise<void> {
+    const { recent, survey } = this;
+    const method = request.method as string;
+    const { delivery } = reply.sent;
+    const fault = about(method, `${subjectOf(request)} got ${this.describe(reply)}`);
+    if (!survey.silent.has(method) || delivery.isOver) {
+      this.report(WORK.includes(method) && !delivery.isOver ? 'slow-answer' : 'no-answer', fault);
+    }
+    delivery.drop?.();
+    if (!delivery.isOver && !WORK.includes(method)) survey.silent.add(method);
+    if (method === this.idle || reply.status || (await this.isAlive())) return;
+    this.recent = recent;
+    this.loss ??= { rule: 'unavailable', reason: `The server stopped answering at ${subjectOf(request)}` };
+  }
+
+  /** Whether the server still answers. When it has, it has also read all that went before. */
+  async isAlive(): Promise<boolean> {
+    const { silent, timeout } = this.survey;
+    if (this.loss) return false;
+    const sent = this.send(this.request(this.idle));
+    await this.until(() => isAnswered(sent) || sent.delivery.isOver, silent.has(this.idle) ? this.grace : timeout);
+    return isAnswered(sent);
+  }
+
+  /**
+   * Sends something that may get no answer, without the long wait: once a later request has been answered, it has
+   * only a moment more. Nothing where the server did not survive it.
+   */
+  async attempt(payload: unknown): Promise<Reply | undefined> {
+    if (this.survey.silent.has(this.idle)) throw new Inconclusive();
+    const isHttp = this.survey.transport === 'http';
+    const { sent } = await this.exchange(payload, undefined, isHttp ? undefined : 0);
+    if (!(await this.isAlive())) {
+      if (this.loss && this.loss.rule !== 'server-died') throw new Inconclusive();
+      // The probe's own finding says it better than a general one.
+      this.loss = { rule: '', reason: this.loss?.reason ?? 'The server stopped answering' };
+      return undefined;
+    }
+    if (!isHttp && sent.messages.some(({ kind }) => kind === 'request'))
+      await this.until(() => isAnswered(sent), this.grace);
+    return replyOf(sent);
+  }
+
+  /** What came, to follow the word "got". */
+  describe({ result, error, status, isAnswered, sent: { delivery } }: Reply): string {
+    const answer = error ? `the error ${quote(error.code)}` : result || isAnswered ? 'a result' : undefined;
+    if (status && (answer || delivery.isOver)) return `HTTP ${status} with ${answer ?? 'no JSON-RPC response'}`;
+    return answer ?? (delivery.failure ? `no answer. ${delivery.failure.message}` : 'no answer in time');
+  }
+
+  /** Opens the session in `asked`, or in whichever older revision the server offers. Says whether it is open. */
+  async open(asked: Version): Promise<boolean> {
+    const isModern = asked === MODERN;
+    const reply = await this.exchange(isModern ? this.request('server/discover', {}, {}) : this.initialize(asked));
+    this.opening = reply;
+    const version = isModern ? MODERN : findRevision(reply.result?.protocolVersion)?.version;
+    if (!reply.result || !version || (version === MODERN) !== isModern) return false;
+    this.version = version;
+    this.capabilities = fields(reply.result.capabilities);
+    if (!isModern) await this.exchange({ jsonrpc: '2.0', method: 'notifications/initialized' });
+    return true;
+  }
+
+  /** Whether the server exits within `ms` of the end of its input. */
+  async exits(ms: number): Promise<boolean> {
+    this.recent = [{ from: 'client', event: 'close' }];
+    this.loss = { rule: '', reason: '' };
+    return (await this.#line.exits?.(ms)) ?? true;
+  }
+
+  /** Reports why the session was lost, if it was, and closes it. */
+  async close(): Promise<void> {
+    if (this.loss?.rule && !this.survey.signal?.aborted) this.report(this.loss.rule, this.loss.reason);
+    this.abandon();
+    await this.#line.close();
+  }
+
+  abandon(): void {
+    this.loss = { rule: this.loss?.rule === 'flood' ? 'flood' : '', reason: '' };
+    this.#wake();
+  }
+}
+
+function isAnswered({ messages }: Sent): boolean {
+  const requests = messages.filter(({ kind }) => kind === 'request');
+  return requests.length > 0 && requests.every(({ answer }) => answer);
+}
+
+function replyOf(sent: Sent): Reply {
+  const { result, error } = sent.messages[0]?.answer ?? {};
+  const { status, headers = {} } = sent.delivery;
+  return { result, error, isAnswered: isAnswered(sent), status, headers, sent };
+}

@@ -1,0 +1,43 @@
+import { settlesWithin } from '../../client/waiting.ts';
+import { PARSE_ERROR } from '../../jsonrpc/errors.ts';
+import { signalTree } from '../../process/tree.ts';
+import { type CommandTarget, ServerProcess } from '../../transport/client/server-process.ts';
+import { type Connect, contentOf, hear } from './line.ts';
+
+/** Starts a process for each session. Rejects with a `ConnectionError` where the program cannot be started. */
+export function overStdio(target: CommandTarget): Connect {
+  /** Once a server is known to stay after the end of its input, it is not waited for again. */
+  let lingers = false;
+
+  return async (listener) => {
+    const server = new ServerProcess(target);
+    const { child } = server;
+    if (child.pid === undefined) throw await server.ended;
+    const exited = new Promise((resolve) => child.once('exit', resolve));
+    server.ended.then(({ message }) => listener.lost('server-died', message));
+    child.stdout.on('data', (chunk) => listener.admit(chunk.length) || child.stdout.destroy());
+    server.readLines({
+      line: (text) => listener.admit(0) && hear(listener, text),
+      fault({ code, message }) {
+        if (code === PARSE_ERROR) listener.entry({ from: 'server', event: 'unreadable', text: message });
+        else listener.lost('flood', message);
+      },
+    });
+    return {
+      send(text) {
+        listener.entry({ from: 'client', ...contentOf(text) });
+        server.writeLine(text);
+        return {};
+      },
+      async exits(ms) {
+        child.stdin.end();
+        lingers ||= !(await settlesWithin(exited, ms));
+        return !lingers;
+      },
+      close() {
+        if (lingers) signalTree(child.pid, 'SIGTERM');
+        return server.close();
+      },
+    };
+  };
+}

@@ -1,0 +1,241 @@
+// Finds which revisions a server speaks, and runs the probes in each. Sessions run one after another, since two copies
+// of a server may fight over a file or a port, and fail in ways that one alone never would.
+import { onAbort } from '../../client/waiting.ts';
+import { messageOf } from '../../jsonrpc/errors.ts';
+import type { JsonObject } from '../../jsonrpc/json.ts';
+import { VERSIONS, type Version } from '../../protocol/revisions.ts';
+import type { Known, Line, Listing, Transport } from '../conversation.ts';
+import type { Judge } from '../judge.ts';
+import { about, MODERN, NOVEMBER, quote } from '../rule.ts';
+import type { Connect } from './line.ts';
+import { Inconclusive, type Reply, Session } from './session.ts';
+import type { Way } from './ways.ts';
+
+/** A date that names no revision. */
+export const UNKNOWN_VERSION = '1999-01-01';
+/** How often a revision's session is opened again after a probe has cost it the server. */
+const MAX_REOPENINGS = 2;
+
+export interface Call {
+  name: string;
+  arguments?: JsonObject;
+}
+
+export interface SurveyOptions {
+  /** Check only these revisions. */
+  revisions?: readonly Version[];
+  /** The only tools that are run, each once in each revision. */
+  calls?: readonly Call[];
+  /** Milliseconds to wait for one answer. Default 10,000. */
+  timeout?: number;
+  signal?: AbortSignal;
+  /** Told what is being checked. */
+  onProgress?(step: string): void;
+}
+
+/** What happened when a connection was opened in some way. */
+export interface Attempt extends Reply {
+  outcome: string;
+  evidence: Line[];
+}
+
+export class Survey {
+  readonly judge: Judge;
+  readonly way: Way;
+  readonly known: Known = {};
+  readonly timeout: number;
+  readonly calls: readonly Call[];
+  readonly signal: AbortSignal | undefined;
+  readonly notes = new Set<string>();
+  /** Methods that have gone unanswered once, and are not waited for again. */
+  readonly silent = new Set<string>();
+  readonly spoken: Version[] = [];
+  /** The whole lists of the newest revision, and nothing for one that could not be read. */
+  readonly lists = new Map<string, Listing>();
+  capabilities: JsonObject = {};
+  /** The first `initialize`, `server/discover`, an unknown revision after that, and an unknown revision alone. */
+  readonly attempts: { [name in 'first' | 'discover' | 'afterDiscover' | 'unknown']?: Attempt } = {};
+  /** Why nothing could be checked, where the server wants credentials that we lack. */
+  problem: string | undefined;
+  /** Whether any session could be opened, though perhaps in a revision that was not asked for. */
+  hasOpened = false;
+  /** Evidence for the rule that is running. */
+  shown: Line[] = [];
+  connect: Connect;
+  transport: Transport | undefined;
+  readonly #options: SurveyOptions;
+  #newest = '';
+  /** The longest that the server has taken to start and answer. */
+  #startMs = 0;
+
+  constructor(way: Way, judge: Judge, options: SurveyOptions) {
+    this.way = way;
+    this.connect = way.connect;
+    this.transport = way.transport;
+    this.judge = judge;
+    this.timeout = options.timeout ?? 10_000;
+    this.calls = options.calls ?? [];
+    this.signal = options.signal;
+    this.#options = options;
+  }
+
+  note(text: string): void {
+    this.notes.add(text);
+  }
+
+  /** Runs `work` on a connection of its own. */
+  async session<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    this.signal?.throwIfAborted();
+    const session = new Session(this);
+    await session.connect();
+    const unwatch = this.signal && onAbort(this.signal, () => session.abandon());
+    try {
+      return await work(session);
+    } finally {
+      unwatch?.();
+      this.shown = session.recent;
+      await session.close();
+    }
+  }
+
+  async run(): Promise<void> {
+    const wanted = this.#options.revisions ?? VERSIONS;
+    const legacy = VERSIONS.filter((version) => version !== MODERN && wanted.includes(version));
+    for (const version of legacy) {
+      if (!this.spoken.includes(version)) await this.#visit(version, wanted);
+      // A server that is silent or dead at one handshake would be so at each, and each costs a long wait.
+      const { first } = this.attempts;
+      if (this.problem || (first && !first.isAnswered && !first.status && this.spoken.length === 0)) break;
+    }
+    if (!this.problem && wanted.includes(MODERN) && (await this.#scout())) await this.#visit(MODERN, wanted);
+    this.spoken.sort().reverse();
+
+    const versions = [this.spoken.find((version) => version !== MODERN) ?? this.spoken[0] ?? NOVEMBER];
+    const context = { versions, transport: this.transport, evidence: () => this.shown };
+    for (const rule of this.judge.rulesFor('survey', context)) {
+      this.judge.record(rule, await concluded(() => rule.survey?.(this)), context);
+    }
+  }
+
+  /** Probes for the modern era as clients do, and follows that with a handshake. Says whether the server is modern. */
+  async #scout(): Promise<boolean> {
+    const { attempts } = this;
+    const isLegacy = this.spoken.length > 0;
+    if (!isLegacy) return true;
+    this.#options.onProgress?.('version negotiation');
+    await this.session(async (session) => {
+      // An older server may ignore the probe, which is no fault, so it is not given the long wait.
+      const isHttp = this.transport === 'http';
+      const patience = isHttp ? this.timeout : Math.min(this.timeout, 2 * this.#startMs + session.grace);
+      const probe = await session.exchange(session.request('server/discover', {}, {}), undefined, patience);
+      const evidence = session.recent;
+      attempts.afterDiscover = attemptOf(session, await session.exchange(session.initialize(UNKNOWN_VERSION)));
+      attempts.afterDiscover.evidence.unshift(...evidence);
+      attempts.discover = attemptOf(session, { ...probe, result: probe.sent.messages[0]?.answer?.result });
+      session.abandon();
+    });
+    attempts.unknown = attempts.afterDiscover;
+    if (!attempts.unknown?.result) {
+      attempts.unknown = await this.session(async (session) => {
+        const attempt = attemptOf(session, await session.exchange(session.initialize(UNKNOWN_VERSION)));
+        session.abandon();
+        return attempt;
+      });
+    }
+    return this.transport === 'http' || (this.known.isModern === true && attempts.discover?.result !== undefined);
+  }
+
+  async #visit(asked: Version, wanted: readonly Version[]): Promise<void> {
+    let version = asked;
+    let next = 0;
+    for (let opening = 0; opening <= MAX_REOPENINGS; opening++) {
+      const isFinished = await this.session(async (session) => {
+        if (!(await this.#open(session, version))) return true;
+        version = session.version as Version;
+        this.hasOpened = true;
+        if (opening === 0) {
+          if (this.spoken.includes(version) || !wanted.includes(version)) return true;
+          this.spoken.push(version);
+          this.#options.onProgress?.(`revision ${version}`);
+        }
+        const probes = this.judge.rulesFor('probe', session.context);
+        for (const rule of probes.slice(next)) {
+          if (session.loss) break;
+          next++;
+          session.recent = [];
+          this.judge.record(rule, await concluded(() => rule.probe?.(session)), session.context);
+        }
+        if (opening === 0) this.#keepLists(session, version);
+        return next === probes.length || session.loss?.rule === 'flood' || session.loss?.rule === 'unavailable';
+      });
+      if (isFinished) return;
+      if (!this.spoken.includes(version)) return;
+    }
+    this.note(`The server was lost too often in ${version} for all its checks to run`);
+  }
+
+  async #open(session: Session, version: Version): Promise<boolean> {
+    const start = performance.now();
+    let isOpen = await session.open(version);
+    this.#startMs = Math.max(this.#startMs, performance.now() - start);
+    const attempt = attemptOf(session, session.opening as Reply);
+    const isFirst = !this.attempts.first;
+    this.attempts.first ??= attempt;
+    const { status, result, sent } = attempt;
+    if (isFirst && sent.delivery.failure && !status && this.transport === 'http') throw sent.delivery.failure;
+    if (isFirst && (status === 401 || status === 403)) {
+      const advice = this.way.denial ? messageOf(this.way.denial) : 'Give the credentials with --header';
+      this.problem = `The server answered HTTP ${status}, so no more than that answer could be checked. ${advice}`;
+    }
+    if (isFirst && (status === 404 || status === 405) && version !== MODERN && (await this.way.speaksOldHttp?.(this))) {
+      this.note('The server is on HTTP+SSE, which is deprecated. Only its messages were checked, and not its HTTP');
+      this.attempts.first = undefined;
+      await this.#visit(version, this.#options.revisions ?? VERSIONS);
+      return false;
+    }
+    if (version !== MODERN) {
+      const offered = result?.protocolVersion;
+      if (!isOpen && offered) this.note(`The server offers ${quote(offered)} in its handshake, which is not checked`);
+      if (!attempt.isAnswered && !status && !session.loss && this.spoken.length > 0) {
+        session.report('no-answer', about('initialize', `initialize for ${version} got ${attempt.outcome}`));
+      }
+      return isOpen;
+    }
+    this.attempts.discover = attempt;
+    const versions = result?.supportedVersions;
+    isOpen &&= this.known.isModern === true && (!Array.isArray(versions) || versions.includes(MODERN));
+    if (isOpen || !attempt.isAnswered || session.loss) return isOpen;
+    // A modern server that lacks discovery still shows itself in any other result.
+    const { result: listed } = await session.exchange(session.request('tools/list', {}, {}), undefined, session.grace);
+    if (this.spoken.length > 0) session.abandon();
+    if (listed?.resultType === undefined) return false;
+    session.loss = undefined;
+    session.version = MODERN;
+    session.capabilities = { tools: {} };
+    return true;
+  }
+
+  #keepLists({ conversation, capabilities }: Session, version: Version): void {
+    if (version < this.#newest) return;
+    this.#newest = version;
+    this.capabilities = capabilities;
+    this.lists.clear();
+    for (const [method, listing] of conversation.lists) {
+      if (typeof listing.pages.at(-1)?.result?.nextCursor !== 'string') this.lists.set(method, listing);
+    }
+  }
+}
+
+function attemptOf(session: Session, reply: Reply): Attempt {
+  const died = !reply.isAnswered && session.loss?.reason;
+  return { ...reply, outcome: died ? `no answer. ${died}` : session.describe(reply), evidence: [...session.recent] };
+}
+
+async function concluded<T>(work: () => T): Promise<Awaited<T> | undefined> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof Inconclusive) return undefined;
+    throw error;
+  }
+}

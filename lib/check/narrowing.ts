@@ -1,0 +1,149 @@
+// Whether one schema refuses a value that another took. It reports only what it can show, and ignores the keywords
+// that it cannot reason about (`not`, `if` and the like).
+import { canonicalJson, isObject, type JsonObject } from '../jsonrpc/json.ts';
+import { fields, plain, quote } from './rule.ts';
+
+const LOWER_BOUNDS = ['minimum', 'exclusiveMinimum', 'minLength', 'minItems', 'minProperties'];
+const UPPER_BOUNDS = ['maximum', 'exclusiveMaximum', 'maxLength', 'maxItems', 'maxProperties'];
+const MAX_DEPTH = 64;
+/** Unions multiply the pairs to compare. */
+const MAX_STEPS = 100_000;
+
+const listOf = (value: unknown): unknown[] => (value === undefined ? [] : [value].flat());
+const valuesOf = (schema: JsonObject) =>
+  'const' in schema ? [schema.const] : Array.isArray(schema.enum) ? schema.enum : undefined;
+const typeOf = (value: unknown) =>
+  value === null
+    ? 'null'
+    : Array.isArray(value)
+      ? 'array'
+      : typeof value === 'bigint' || Number.isInteger(value)
+        ? 'integer'
+        : typeof value;
+const typesOf = (schema: JsonObject) => (schema.type ? listOf(schema.type) : valuesOf(schema)?.map(typeOf));
+
+function merge(one: JsonObject, other: JsonObject): JsonObject {
+  const properties = { ...fields(one.properties), ...fields(other.properties) };
+  return { ...one, ...other, properties, required: [...listOf(one.required), ...listOf(other.required)] };
+}
+
+/**
+ * The ways in which `narrow` refuses what `wide` takes. For `input`, `wide` is the older schema; for `output`, the newer.
+ */
+export function narrowings(wideRoot: unknown, narrowRoot: unknown, role: 'input' | 'output'): string[] {
+  const isInput = role === 'input';
+  const underWay = new Map<unknown, Set<unknown>>();
+  let steps = 0;
+
+  /** A schema as the alternatives that it offers, with local references and `allOf` folded in. */
+  function branches(schema: unknown, root: unknown, depth = 0): JsonObject[] {
+    if (schema === false) return [];
+    if (!isObject(schema) || depth > MAX_DEPTH || ++steps > MAX_STEPS) return [{}];
+    const { $ref, allOf, anyOf, oneOf, ...own } = schema;
+    const keys = typeof $ref === 'string' && /^#(\/|$)/.test($ref) ? $ref.split('/').slice(1) : undefined;
+    const target = keys?.reduce((at, key) => fields(at)[key.replaceAll('~1', '/').replaceAll('~0', '~')], root);
+    const groups = [...listOf(target), ...listOf(allOf)].map((part) => [part]);
+    for (const union of [anyOf, oneOf]) if (Array.isArray(union)) groups.push(union);
+    const types = Array.isArray(own.type) ? own.type.map((type) => ({ ...own, type })) : [own];
+    return groups.reduce<JsonObject[]>((found, group) => {
+      const options = group.flatMap((part) => branches(part, root, depth + 1));
+      steps += found.length * options.length;
+      return steps > MAX_STEPS ? [{}] : found.flatMap((one) => options.map((other) => merge(one, other)));
+    }, types);
+  }
+
+  function compare(wide: unknown, narrow: unknown, path: string, depth: number): string[] {
+    const partners = underWay.get(wide) ?? new Set();
+    if (partners.has(narrow) || depth > MAX_DEPTH || (narrow ?? true) === true) return [];
+    underWay.set(wide, partners.add(narrow));
+    const options = branches(narrow, narrowRoot);
+    const faults = branches(wide, wideRoot).flatMap((one) => {
+      // Each listed value may find its place in another alternative.
+      const cases = options.length > 1 ? (valuesOf(one)?.map((value) => ({ ...one, const: value })) ?? [one]) : [one];
+      return cases.flatMap((each) => {
+        const sameType = options.filter((other) => !lostType(each, other));
+        const outcomes = (sameType.length > 0 ? sameType : options).map((other) =>
+          compareOne(each, other, path, depth),
+        );
+        return (
+          outcomes.sort((a, b) => a.length - b.length)[0] ?? [
+            `${path || 'any value'} is ${isInput ? 'no longer allowed' : 'new'}`,
+          ]
+        );
+      });
+    });
+    partners.delete(narrow);
+    return steps > MAX_STEPS ? [] : faults;
+  }
+
+  function lostType(wide: JsonObject, narrow: JsonObject): unknown {
+    const kept = typesOf(narrow);
+    const isKept = (type: unknown) => kept?.includes(type) || (type === 'integer' && kept?.includes('number'));
+    return kept && (typesOf(wide) ?? ['any type']).find((type) => !isKept(type));
+  }
+
+  function compareOne(wide: JsonObject, narrow: JsonObject, path: string, depth: number): string[] {
+    if (++steps > MAX_STEPS) return [];
+    const name = path || (isInput ? 'the input' : 'the output');
+    const may = isInput ? 'can no longer be' : 'can now be';
+    const type = lostType(wide, narrow);
+    if (type) return [`${name} ${may} ${plain(type)}`];
+
+    const [values, kept] = [valuesOf(wide), valuesOf(narrow)];
+    if (kept) {
+      const keys = new Set(kept.map(canonicalJson));
+      const lost = (
+        values ?? (wide.type === 'boolean' ? [true, false] : wide.type === 'null' ? [null] : undefined)
+      )?.filter((value) => !keys.has(canonicalJson(value)));
+      if (!lost) return [`${name} is ${isInput ? 'now' : 'no longer'} limited to ${quote(kept)}`];
+      return lost.length > 0 ? [`${name} ${may} ${lost.map(quote).slice(0, 5).join(', ')}`] : [];
+    }
+    if (values) return [];
+
+    const bound = (schema: JsonObject, keyword: string, none: number) => {
+      // An exclusive bound also holds as an inclusive one.
+      const value = schema[keyword] ?? (schema === wide ? schema[`exclusiveM${keyword.slice(1)}`] : undefined);
+      return typeof value === 'number' || typeof value === 'bigint' ? value : none;
+    };
+    const floor = (keyword: string) => (/inimum$/.test(keyword) ? -Infinity : 0);
+    const isImplied = (keyword: string, sign: number) =>
+      keyword.startsWith('exclusive') && sign * Number(wide[`m${keyword.slice(10)}`]) > sign * Number(narrow[keyword]);
+    const tightened = [
+      ...LOWER_BOUNDS.filter(
+        (key) => bound(narrow, key, floor(key)) > bound(wide, key, floor(key)) && !isImplied(key, 1),
+      ),
+      ...UPPER_BOUNDS.filter((key) => bound(narrow, key, Infinity) < bound(wide, key, Infinity) && !isImplied(key, -1)),
+      // Whether a changed pattern is narrower cannot be told.
+      ...['pattern', 'format', 'uniqueItems'].filter((key) => narrow[key] && !wide[key]),
+      ...(typeof narrow.multipleOf === 'number' &&
+      !Number.isInteger(Number(wide.multipleOf ?? (wide.type === 'integer' ? 1 : NaN)) / narrow.multipleOf)
+        ? ['multipleOf']
+        : []),
+    ];
+    const faults = tightened.map(
+      (key) => `${name} ${isInput ? 'now has' : 'no longer keeps to'} ${key} ${quote(narrow[key])}`,
+    );
+
+    const at = (key: string) => (path ? `${path}.${key}` : key);
+    const required = new Set(listOf(wide.required));
+    for (const key of new Set(listOf(narrow.required))) {
+      if (!required.has(key))
+        faults.push(`${at(plain(key))} is ${isInput ? 'now required' : 'no longer always there'}`);
+    }
+    const properties = fields(narrow.properties);
+    for (const [key, schema] of Object.entries(fields(wide.properties))) {
+      if (Object.hasOwn(properties, key)) faults.push(...compare(schema, properties[key], at(key), depth + 1));
+      // A server that no longer knows an argument refuses it or, worse, ignores it. A new member of a result is harmless.
+      else if (isInput) faults.push(`${at(key)} has been removed`);
+    }
+    if (isInput && wide.additionalProperties) {
+      faults.push(...compare(wide.additionalProperties, narrow.additionalProperties, at('*'), depth + 1));
+    }
+    if (!Array.isArray(wide.items) && !Array.isArray(narrow.items)) {
+      faults.push(...compare(wide.items ?? true, narrow.items, `${path}[]`, depth + 1));
+    }
+    return faults;
+  }
+
+  return [...new Set(compare(wideRoot, narrowRoot, '', 0))];
+}

@@ -1,0 +1,324 @@
+// Streamable HTTP: statuses, headers, sessions, streams, and who may connect.
+import { isLoopback } from '../../auth/network.ts';
+import { METHOD_NOT_FOUND } from '../../jsonrpc/errors.ts';
+import { HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION } from '../../protocol/errors.ts';
+import { METHOD_HEADER, NAME_HEADER, SESSION_HEADER, VERSION_HEADER } from '../../protocol/headers.ts';
+import { declaredVersion } from '../../transcript/format.ts';
+import type { Exchange } from '../conversation.ts';
+import type { HttpOptions } from '../live/http.ts';
+import { Inconclusive, type Reply, type Session } from '../live/session.ts';
+import { UNKNOWN_VERSION } from '../live/survey.ts';
+import { JUNE, type Level, MARCH, MODERN, NOVEMBER, quote, type Rule } from '../rule.ts';
+
+const MODERN_PAGE = 'basic/transports/streamable-http';
+/** A name that is reserved for examples. It is only ever the value of a header: nothing connects to it. */
+const FOREIGN_HOST = 'plainwire-check.example';
+
+/** The section of the legacy page, and that of the modern one or `null`. */
+const sections = (level: Level, legacy: string, modern: string | null): Rule['spec'] => ({
+  [MARCH]: `${level} basic/transports#${legacy}`,
+  [MODERN]: modern === null ? null : `${level} ${MODERN_PAGE}#${modern}`,
+});
+
+const typeOf = ({ responseHeaders }: Exchange) => responseHeaders['content-type']?.split(';')[0]?.trim().toLowerCase();
+const hasRequest = ({ messages }: Exchange) => messages.some(({ kind }) => kind === 'request');
+const isServed = ({ status = 0 }: Reply) => status >= 200 && status < 300;
+
+/** A harmless request with some headers changed. A probe learns nothing where HTTP itself failed. */
+export async function tryHeaders(
+  session: Session,
+  headers: HttpOptions['headers'],
+  request = session.request(session.idle),
+): Promise<Reply> {
+  const reply = await session.exchange(request, { headers });
+  if (!reply.status || session.loss) throw new Inconclusive();
+  return reply;
+}
+
+export const sessionOf = (session: Session) => session.http.agreed[SESSION_HEADER];
+
+const isLocal = ({ survey }: Session) => isLoopback(survey.way.url as URL);
+const tryOrigin = (session: Session) => tryHeaders(session, { origin: `http://${FOREIGN_HOST}` });
+
+const rules: Rule[] = [
+  {
+    id: 'http-content-type',
+    spec: sections('must', 'sending-messages-to-the-server', 'sending-messages'),
+    fix: 'Answer a request in the response to its POST, as application/json or text/event-stream.',
+    http(exchange) {
+      const isSound =
+        exchange.status >= 300 || ['application/json', 'text/event-stream'].includes(typeOf(exchange) ?? '');
+      return (
+        hasRequest(exchange) &&
+        !isSound &&
+        `A request got HTTP ${exchange.status} with the content type ${quote(typeOf(exchange))}`
+      );
+    },
+  },
+  {
+    id: 'http-notification',
+    spec: sections('must', 'sending-messages-to-the-server', 'sending-messages'),
+    fix: 'Answer a notification with 202 and no body. Codex drops a server that does otherwise.',
+    http({ messages, status, response = {} }) {
+      const hasBody = 'message' in response || 'text' in response;
+      const isNotice =
+        messages.length > 0 && messages.every(({ kind }) => kind === 'notification' || kind === 'response');
+      return (
+        isNotice &&
+        status < 300 &&
+        (status !== 202 || hasBody) &&
+        `A notification got HTTP ${status}${hasBody ? ' with a body' : ''}`
+      );
+    },
+  },
+  {
+    id: 'http-error-status',
+    spec: { [MODERN]: `must ${MODERN_PAGE}#request-metadata` },
+    fix: `Send ${METHOD_NOT_FOUND} with the status 404, and ${HEADER_MISMATCH} to ${UNSUPPORTED_VERSION} with 400.`,
+    message({ error, exchange, method }) {
+      const code = error?.code as number;
+      // Some use -32601 for a tool or a prompt that is not there, which is another matter.
+      const isUnknownMethod = code === METHOD_NOT_FOUND && !/^(tools\/call|prompts\/get|resources\/read)$/.test(method);
+      const wanted = isUnknownMethod
+        ? 404
+        : [HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION].includes(code) && 400;
+      return (
+        wanted &&
+        exchange?.status &&
+        exchange.status !== wanted && {
+          subject: `${code}`,
+          message: `The error ${code} came with HTTP ${exchange.status}, and not ${wanted}`,
+        }
+      );
+    },
+  },
+  {
+    id: 'http-get',
+    spec: sections('must', 'listening-for-messages-from-the-server', null),
+    fix: 'Answer GET with an event stream, or with 405 if there is none. Codex drops a server that does otherwise.',
+    http(exchange) {
+      const { method, status, conversation, headers } = exchange;
+      // The other statuses are about the credentials, the session, or a stream that is open already.
+      const mayBeOtherwise =
+        status === 401 ||
+        status === 403 ||
+        status === 409 ||
+        status === 429 ||
+        status >= 502 ||
+        (status === 404 && headers[SESSION_HEADER] && exchange.request.line);
+      const isOrdinary =
+        method === 'GET' &&
+        conversation.agreed &&
+        !headers['last-event-id'] &&
+        headers.accept?.includes('text/event-stream');
+      const isSound =
+        status === 405 || (status < 300 && typeOf(exchange) === 'text/event-stream') || (status >= 300 && status < 400);
+      return (
+        isOrdinary &&
+        !isSound &&
+        !mayBeOtherwise &&
+        `GET got HTTP ${status} with the content type ${quote(typeOf(exchange))}`
+      );
+    },
+    async probe(session) {
+      // Some servers send the head of a stream only with its first event, so silence here is no fault.
+      (await session.exchange(undefined, { method: 'GET' }, session.grace)).sent.delivery.drop?.();
+      return undefined;
+    },
+  },
+  {
+    id: 'http-request-headers',
+    spec: sections('must', 'sending-messages-to-the-server', 'sending-messages'),
+    fix: `Send Accept with application/json and text/event-stream, the session's id, and the ${VERSION_HEADER} and Mcp-Method that the revision asks for.`,
+    message({ from, kind, exchange, message, method, conversation }, version) {
+      if (from !== 'client' || kind !== 'request' || !exchange || conversation.isOldHttp) return undefined;
+      const { accept = '', ...headers } = exchange.headers;
+      const declared = declaredVersion(message);
+      const lacks = (header: string) => ({
+        subject: header,
+        message: `${method} was sent without the right ${header} header`,
+      });
+      return [
+        !(accept.includes('application/json') && accept.includes('text/event-stream')) && lacks('accept'),
+        declared !== undefined && headers[METHOD_HEADER] !== method && lacks(METHOD_HEADER),
+        (declared === undefined
+          ? version >= JUNE && conversation.agreed && !headers[VERSION_HEADER]
+          : headers[VERSION_HEADER] !== declared) && lacks(VERSION_HEADER),
+      ];
+    },
+  },
+  {
+    id: 'http-version-header',
+    spec: { [JUNE]: 'must basic/transports#protocol-version-header', [MODERN]: null },
+    fix: `Refuse a request whose ${VERSION_HEADER} is not supported with the status 400.`,
+    async probe(session) {
+      const reply = await tryHeaders(session, { [VERSION_HEADER]: UNKNOWN_VERSION });
+      return (
+        reply.status !== 400 && `A request with ${VERSION_HEADER}: ${UNKNOWN_VERSION} got ${session.describe(reply)}`
+      );
+    },
+  },
+  {
+    id: 'http-header-mismatch',
+    spec: { [MODERN]: `must ${MODERN_PAGE}#server-validation` },
+    fix: `Compare the headers with the body, and refuse a missing or different one with 400 and the error ${HEADER_MISMATCH}.`,
+    async probe(session) {
+      const cases: [header: string, value: string | undefined, method?: string][] = [
+        [METHOD_HEADER, undefined],
+        [METHOD_HEADER, 'plainwire/other'],
+        [VERSION_HEADER, '2099-01-01'],
+        ...(session.declares('prompts') ? [[NAME_HEADER, 'other', 'prompts/get'] as [string, string, string]] : []),
+      ];
+      for (const [header, value, method] of cases) {
+        const request = method ? session.request(method, { name: 'plainwire_check' }) : session.request(session.basic);
+        const reply = await tryHeaders(session, { [header]: value }, request);
+        const code = reply.error?.code;
+        const isRefused = code === HEADER_MISMATCH || (code === UNSUPPORTED_VERSION && header === VERSION_HEADER);
+        // A proxy in front of the server may refuse without JSON-RPC.
+        if (isRefused || (reply.status === 400 && !reply.isAnswered)) continue;
+        const how = value ? `whose ${header} header differs from its body` : `with no ${header} header`;
+        session.report('http-header-mismatch', {
+          subject: header,
+          message: `A request ${how} got ${session.describe(reply)}`,
+        });
+      }
+      return undefined;
+    },
+  },
+  {
+    id: 'http-origin',
+    spec: sections('must', 'security-warning', 'security-&-endpoint'),
+    fix: 'Refuse an Origin that you do not know with the status 403. Otherwise any web page may be able to use the server.',
+    async probe(session) {
+      const reply = isLocal(session) && (await tryOrigin(session));
+      const isRefused = reply && ((session.version as string) < NOVEMBER ? !isServed(reply) : reply.status === 403);
+      return reply && !isRefused && `A local server gave a request from a foreign Origin ${session.describe(reply)}`;
+    },
+  },
+  {
+    // A public server may have decided that every origin is valid.
+    id: 'http-origin-public',
+    spec: sections('risk', 'security-warning', 'security-&-endpoint'),
+    fix: 'Refuse an Origin that you do not know with the status 403, unless every web page is meant to have access.',
+    probe: async (session) =>
+      !isLocal(session) && isServed(await tryOrigin(session)) && 'The server serves a request from any Origin',
+  },
+  {
+    id: 'http-host',
+    spec: sections('risk', 'security-warning', 'security-&-endpoint'),
+    fix: 'On a local server, refuse a Host that is not local. After DNS rebinding, Origin and Host agree with each other.',
+    async probe(session) {
+      const { protocol, port } = session.survey.way.url as URL;
+      // Over TLS the header would also name the certificate, which stops rebinding by itself.
+      if (!isLocal(session) || protocol !== 'http:') return undefined;
+      const host = `${FOREIGN_HOST}${port && `:${port}`}`;
+      return (
+        isServed(await tryHeaders(session, { host, origin: `http://${host}` })) &&
+        'A local server serves a request with a foreign Host and Origin'
+      );
+    },
+  },
+  {
+    id: 'session-id',
+    spec: sections('must', 'session-management', null),
+    fix: 'Make session ids of visible ASCII alone, such as a random UUID.',
+    http: ({ responseHeaders: { [SESSION_HEADER]: id } }) =>
+      id !== undefined && /[^!-~]/.test(id) && 'The session id has a space, or a character outside ASCII',
+  },
+  {
+    id: 'session-missing',
+    spec: sections('should', 'session-management', null),
+    fix: 'Refuse a request that lacks a required session id with the status 400.',
+    async probe(session) {
+      const reply = sessionOf(session) && (await tryHeaders(session, { [SESSION_HEADER]: undefined }));
+      return (
+        reply &&
+        !isServed(reply) &&
+        reply.status !== 400 &&
+        `A request without its session id got ${session.describe(reply)}`
+      );
+    },
+  },
+  {
+    id: 'session-unknown',
+    spec: sections('risk', 'session-management', null),
+    fix: 'Answer a session id that is not known with 404. After a restart, only that makes a client start afresh.',
+    async probe(session) {
+      const reply = sessionOf(session) && (await tryHeaders(session, { [SESSION_HEADER]: crypto.randomUUID() }));
+      return (
+        reply &&
+        !isServed(reply) &&
+        reply.status !== 404 &&
+        `A request with an unknown session id got ${session.describe(reply)}`
+      );
+    },
+  },
+  {
+    id: 'session-minted',
+    spec: { [MODERN]: `risk ${MODERN_PAGE}#earlier-streamable-http-revisions` },
+    fix: 'Make no session for a request of this revision. Its clients never end one.',
+    http: ({ responseHeaders }) =>
+      responseHeaders[SESSION_HEADER] && 'The response to a modern request has a session id',
+  },
+  {
+    id: 'sse-left-open',
+    spec: sections('should', 'sending-messages-to-the-server', 'receiving-messages'),
+    fix: 'End the response once the result has been sent.',
+    async probe(session) {
+      const { delivery } = (await session.ask(session.idle)).sent;
+      const hasEnded = await session.until(() => delivery.isOver, 2 * session.grace);
+      return !hasEnded && !session.loss && "A request's stream stayed open after its response";
+    },
+  },
+
+  // The line reports these.
+  {
+    id: 'sse-framing',
+    spec: sections('must', 'sending-messages-to-the-server', 'sending-messages'),
+    fix: 'Write each event as "data: ", the JSON, and two line feeds.',
+  },
+  {
+    id: 'sse-event-type',
+    spec: sections('risk', 'sending-messages-to-the-server', 'sending-messages'),
+    fix: 'Give events the type "message", or none. Clients ignore the others.',
+  },
+  {
+    id: 'sse-event-id',
+    spec: sections('must', 'resumability-and-redelivery', null),
+    fix: "Make each event's id unique among all the streams of a session, or send no ids.",
+  },
+];
+
+const endings: Rule[] = [
+  {
+    id: 'session-ended',
+    spec: sections('must', 'session-management', null),
+    fix: 'Answer a session that has ended with 404. Only that makes a client start afresh.',
+    async probe(session) {
+      const id = sessionOf(session);
+      if (!id || !isServed(await session.exchange(undefined, { method: 'DELETE' }))) return undefined;
+      const { recent } = session;
+      delete session.http.agreed[SESSION_HEADER];
+      const reply = await tryHeaders(session, { [SESSION_HEADER]: id });
+      session.recent.unshift(...recent);
+      // A server that still serves it has not ended it, which it is free not to do.
+      if (isServed(reply))
+        session.report('session-survives', 'A session is still served after DELETE was accepted for it');
+      return (
+        !isServed(reply) &&
+        reply.status !== 404 &&
+        `A request in a session that was deleted got ${session.describe(reply)}`
+      );
+    },
+  },
+  {
+    id: 'session-survives',
+    spec: sections('risk', 'session-management', null),
+    fix: 'End the session at DELETE, or answer DELETE with 405.',
+  },
+];
+
+const overHttp = (rule: Rule): Rule => ({ ...rule, transport: 'http' });
+
+export const HTTP_RULES = rules.map(overHttp);
+export const SESSION_END_RULES = endings.map(overHttp);

@@ -61,6 +61,15 @@ test('--http says where it listens, and shuts down on a signal', async () => {
   assert.equal((await exited).code, 0);
 });
 
+test('--grace bounds the wait for a call at shutdown', async () => {
+  const { child, seen, exited } = start(['serve', NOISY, '--http', '--grace', '0'], { env: { PORT: '0' } });
+  const [url] = await until(() => /http:\S+/.exec(seen.stderr));
+  const response = await speaker(sendOverNode, url).post({ id: 1, method: 'tools/call', params: { name: 'chatter' } });
+  child.kill();
+  assert.match(await response.text(), /shut down before the request had finished/);
+  assert.equal((await exited).code, 0);
+});
+
 test('help, version and wrong usage', { concurrency: 4 }, async (t) => {
   const cases = [
     [['--help'], 0, /Commands:\n {2}serve/],

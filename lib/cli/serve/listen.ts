@@ -9,15 +9,18 @@ export const LISTEN_FLAGS = {
   'allow-host': { value: 'NAME', multiple: true, help: 'A host name that clients reach the server by' },
   'allow-origin': { value: 'ORIGIN', multiple: true, help: 'An origin whose web pages may call the server' },
   'allow-anyone': { help: 'Serve other machines with no authentication' },
+  grace: { value: 'SECONDS', help: 'How long calls and tasks may run on after SIGTERM (default 10)' },
 } as const satisfies Flags;
 
 export function listenOptions(flags: FlagValues<typeof LISTEN_FLAGS>): ListenOptions {
+  const grace = integerFlag('--grace', flags.grace, 86_400);
   return {
     port: integerFlag('--port', flags.port, 65_535) ?? integerFlag('PORT', process.env.PORT || undefined, 65_535),
     host: flags.host,
     allowedHosts: flags['allow-host'],
     allowedOrigins: flags['allow-origin'],
     allowAnyone: flags['allow-anyone'],
+    graceMs: grace && grace * 1000,
   };
 }
 

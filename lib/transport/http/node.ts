@@ -19,6 +19,8 @@ export interface ListenOptions extends HttpOptions {
   allowAnyone?: boolean;
   /** How long a client may take to send a request. Default 30 seconds. */
   requestTimeoutMs?: number;
+  /** How long requests and tasks may run on after `close()`. Default 10 seconds. */
+  graceMs?: number;
 }
 
 export interface Listener {
@@ -26,7 +28,7 @@ export interface Listener {
   url: string;
   port: number;
   httpServer: HttpServer;
-  /** Stops accepting, ends the open streams, and gives requests and tasks `graceMs` (default 10 seconds) to finish. */
+  /** Stops accepting, ends the open streams, and gives requests and tasks `graceMs` to finish. */
   close(graceMs?: number): Promise<void>;
 }
 
@@ -86,7 +88,7 @@ export async function serveHttp(server: Server, options: ListenOptions = {}): Pr
     url: `http://${name}:${bound}${path}`,
     port: bound,
     httpServer,
-    close(graceMs = 10_000) {
+    close(graceMs = options.graceMs ?? 10_000) {
       const deadline = Date.now() + graceMs;
       closing ??= shutDown(httpServer, rules, graceMs).then(() => server.drain(deadline - Date.now()));
       return closing;

@@ -88,7 +88,8 @@ for (const mode of modes) {
       const run = work(mode, 24, hook, (text) => (stderr += text));
       // With no workspace, the Haibun mode stops at the point where the user's code would take over.
       await (WORK[mode.name] ? run : assert.rejects(run, /no config\.json/));
-      assert.deepEqual([...new Set(stderr.match(/(?<=^loads ).+/gm))].sort(), mode.modules);
+      const loaded = [...new Set(stderr.match(/(?<=^loads ).+/gm))].sort();
+      assert.deepEqual(loaded, mode.modules, `The page should say: Loads \`${loaded.join('`, `')}\`.`);
     });
     if (!WORK[mode.name]) return;
 

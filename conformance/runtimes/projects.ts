@@ -10,6 +10,7 @@ const BUNDLED = { esm: ['runtime-fetch.js', 'worker.js', 'worker-page.js'], iife
 /** Two folders with the same examples: one serves the notes, and the other the server of the transcripts. */
 export async function createProjects() {
   const notes = await packedProject();
+  cpSync(join(import.meta.dirname, 'noisy-server.js'), join(notes, 'noisy-server.js'));
   const corpus = join(notes, 'corpus');
   cpSync(join(root, 'docs/examples'), corpus, { recursive: true });
   cpSync(dirname(serverModule), corpus, { recursive: true });

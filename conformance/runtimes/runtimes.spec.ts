@@ -1,8 +1,12 @@
 // Each runtime answers a real client, and then replays the transcripts.
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { after, before, describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { buildSync } from 'esbuild';
@@ -89,6 +93,14 @@ describe('programs', { concurrency: 3 }, () => {
       test('answers the official client on stdio', () =>
         useNotes(() => new StdioClientTransport(target(folders.notes))));
       test('replays transcripts on stdio', (t) => replayAll(t, FOR_STDIO, target(folders.corpus)));
+
+      test('gives a slow reader its whole answer before it exits, and nothing else', async () => {
+        const child = spawn(command, stdio.with(-1, 'noisy-server.js'), { cwd: folders.notes, env });
+        child.stdin.end(modernRequest('tools/call', { name: 'repeat', arguments: { times: 1e6 } }));
+        await once(child.stderr, 'data');
+        await sleep(300);
+        assert.equal((await json(child.stdout)).result.content[0].text.length, 1e6);
+      });
     });
   }
 });

@@ -151,10 +151,12 @@ class StdioSession implements Origin {
     if (pending === this.#pendingAtGrace && !this.#congested) return;
     clearTimeout(this.#grace);
     this.#pendingAtGrace = this.#congested ? undefined : pending;
+    // Bun calls back an empty write at once, however much is still unwritten before it.
+    if (this.#congested) return;
     if (pending === 0) {
       this.abort();
       this.#write('', this.#done);
-    } else if (!this.#congested) {
+    } else {
       const stopped = new RpcError(UNAVAILABLE, `The server stopped ${this.#graceMs} ms after the end of its input`);
       this.#grace = setTimeout(() => this.#connection.close(stopped), this.#graceMs);
     }

@@ -88,7 +88,13 @@ async function underLoad(contenders, inFlight) {
       const served = await Served.start(args);
       started[name] = { served, load: () => served.load({ calls, inFlight }) };
     }
-    await interleave(started, ({ load }) => load(), 2);
+    // V8 optimises by how often code has run, so each gets as many calls. Slow calls need no such care.
+    for (const { load } of Object.values(started)) {
+      for (let calls = 0, rate = Infinity; calls < (inFlight > 1 ? 8000 : 500) && rate > 200; ) {
+        const sample = await load();
+        [calls, rate] = [calls + sample.count, sample.rate];
+      }
+    }
     return await interleave(started, ({ load }) => load());
   } finally {
     await Promise.all(Object.values(started).map(({ served }) => served.stop()));

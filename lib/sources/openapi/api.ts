@@ -1,4 +1,5 @@
 import { clip } from '../../schema/values.ts';
+import { suggest } from '../../text/suggest.ts';
 import { serverOf } from './document/contract.ts';
 import { whyWithheld } from './document/filters.ts';
 import type { Loaded, Source } from './document/load.ts';
@@ -87,7 +88,7 @@ export class Api {
     if (!found) {
       throw new GatewayError('Unknown operation.', {
         hint: 'Give an operationId from api_search, or a method and a path.',
-        didYouMean: this.search(`${operationId} ${method} ${path}`, 5).map(brief),
+        didYouMean: this.#nearest(operationId, `${operationId} ${method} ${path}`).map(brief),
       });
     }
     this.#permit(found.operation);
@@ -103,6 +104,16 @@ export class Api {
       const reached = route(this.#all, operation.method, reading)?.operation;
       if (reached) this.#permit(reached);
     }
+  }
+
+  #nearest(id: string, query: string): Operation[] {
+    const ids = id
+      ? suggest(
+          id,
+          this.operations.map((one) => one.id),
+        )
+      : [];
+    return [...new Set([...ids.map((one) => this.#byId.get(one) as Operation), ...this.search(query, 5)])].slice(0, 5);
   }
 
   #permit(operation: Operation, path?: string): void {

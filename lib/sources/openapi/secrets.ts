@@ -36,6 +36,7 @@ function patternFor(secrets: string[]): RegExp | undefined {
     JSON.stringify(secret).slice(1, -1),
     JSON.stringify(secret).slice(1, -1).replaceAll('/', '\\/'),
     percentEncode(secret),
+    percentEncode(percentEncode(secret)),
     encodeURIComponent(secret),
     new URLSearchParams({ secret }).toString().slice('secret='.length),
   ]);

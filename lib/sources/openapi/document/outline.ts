@@ -9,6 +9,12 @@ const [QUOTE, COMMA, COLON, OPEN, CLOSE] = [code('"'), code(','), code(':'), cod
 /** How many levels below each top-level member its reusable parts lie. */
 const LEVELS = new Map(Object.entries({ components: 2, definitions: 1 }));
 
+function endOfString(bytes: Uint8Array, start: number): number {
+  let at = start;
+  for (; at < bytes.length && bytes[at] !== 34; at++) if (bytes[at] === 92) at++;
+  return at;
+}
+
 /** The position of the comma or brace that ends the value at `start`. The numbers are ASCII codes. */
 function endOfValue(bytes: Uint8Array, start: number, refs: number[]): number {
   const { length } = bytes;
@@ -17,9 +23,7 @@ function endOfValue(bytes: Uint8Array, start: number, refs: number[]): number {
     while (byte === 32) byte = bytes[++at] as number;
     if (byte === 34) {
       if (bytes[at + 1] === 36) refs.push(at);
-      for (byte = bytes[++at] as number; byte !== 34 && at < length; byte = bytes[++at] as number) {
-        if (byte === 92) at++;
-      }
+      at = endOfString(bytes, at + 1);
     } else if (byte === 123 || byte === 91) depth++;
     else if (byte === 125 || byte === 93 ? depth-- === 0 : byte === 44 && depth === 0) return at;
   }
@@ -48,7 +52,7 @@ class Outliner {
       if (!isFirst) this.#expect(COMMA);
       const start = this.at;
       this.#expect(QUOTE);
-      this.at = this.#bytes.indexOf(QUOTE, this.at) + 1;
+      this.at = endOfString(this.#bytes, this.at) + 1;
       const key: string = JSON.parse(this.#bytes.toString('utf8', start, this.at));
       if (key === '$ref') throw new SyntaxError();
       this.#expect(COLON);

@@ -51,9 +51,10 @@ function follow(
   if (isSameOrigin) return { ...next, headers: kept };
   for (const [name, value] of [...url.searchParams]) if (secrets.includes(value)) url.searchParams.delete(name);
   const parts = [...url.pathname.split('/').map(percentDecode), ...url.searchParams.values()];
-  const address = percentDecode(url.href);
+  // An address inside the address is encoded twice.
+  const readings = [...parts, percentDecode(url.href), percentDecode(percentDecode(url.href))];
   const isCarried = (value: string) =>
-    value.length < 8 ? value !== '' && parts.includes(value) : [address, ...parts].some((part) => part.includes(value));
+    value.length < 8 ? value !== '' && parts.includes(value) : readings.some((part) => part.includes(value));
   return [...secrets, ...bound].some(isCarried)
     ? undefined
     : { ...next, headers: { ...DEFAULT_HEADERS, accept: '*/*' } };

@@ -5,7 +5,7 @@ import type { Content } from '../../../protocol/types.ts';
 import { essence, isJsonType } from '../document/media.ts';
 import type { HttpResponse } from '../net/exchange.ts';
 import { type Concealer, HIDDEN } from '../secrets.ts';
-import { type Dict, mapValues } from '../values.ts';
+import type { Dict } from '../values.ts';
 
 const TEXT = /^text\/|[/+](xml|yaml|x-yaml|javascript|x-www-form-urlencoded|graphql|jsonl|x-ndjson|json-seq)$/;
 const BINARY = /^(image|audio|video|font)\/|\/(pdf|zip|gzip)$/;
@@ -58,9 +58,10 @@ export function readResponse(
   warnings: string[],
 ): Reading {
   const { status, body, url } = response;
-  const headers = mapValues(response.headers, (value, name) =>
-    name === 'set-cookie' ? HIDDEN : concealer.inText(String(value)),
-  );
+  const headers: Dict = {};
+  for (const name in response.headers) {
+    headers[name] = name === 'set-cookie' ? HIDDEN : concealer.inText(String(response.headers[name]));
+  }
   const contentType = response.headers['content-type'] ?? '';
   const type = concealer.inText(essence(contentType)) || 'application/octet-stream';
   if (isJsonType(type)) {

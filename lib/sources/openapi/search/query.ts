@@ -64,6 +64,7 @@ function likeness(typed: string, term: Term, same: Term | undefined, isKnown: bo
     if (short.length > 3 && ENDINGS.test(long.slice(short.length))) return LIKENESS.derived;
     if (same && goTogether(same, term)) return LIKENESS.abbreviation;
     if (!isKnown) return oneSlipApart(typed, known) ? LIKENESS.slip : LIKENESS.prefix;
+    if (!same && short !== typed) return LIKENESS.prefix;
     if (short === typed && short.length > 3) return LIKENESS.prefix / 2;
   }
   return !isKnown && typed.length > 4 && oneSlipApart(typed, known) ? LIKENESS.slip : 0;
@@ -104,13 +105,16 @@ function intentOf(index: TermIndex, words: string[]): Pick<Query, 'action' | 'ce
   if (plain) return { action: plain, certainty: 1 };
   const hasObject = DETERMINERS.has(second) || (/^(on|to|for)$/.test(second) && DETERMINERS.has(third));
   const other = otherVerbs.get(first);
-  if (other) return { action: other, certainty: hasObject ? 0.8 : headOf(words).some(isPlural) ? 0.3 : 0.6 };
+  // "Book" and "order" are verbs in one API and nouns in the next.
+  const term = index.terms.get(stem(first));
   const last = words.at(-1) ?? '';
+  const isNoun = !hasObject && (WORDS_FOR_ONE.has(last) || TRAILING_VERBS.has(last)) && !term?.leads;
+  if (other && !isNoun) return { action: other, certainty: hasObject ? 0.8 : headOf(words).some(isPlural) ? 0.3 : 0.6 };
   const trailing = TRAILING_VERBS.has(last) && plainVerbs.get(last);
   if (trailing) return { action: trailing, certainty: 0.8 };
   const isBareWord = !isPlural(first) && !/(ed|ing)$/.test(first);
   if (isBareWord && hasObject) return { action: first.startsWith('un') ? 'delete' : 'act', certainty: 0.8 };
-  if (isBareWord && second && index.terms.get(stem(first))?.leads) return { action: 'act', certainty: 0.3 };
+  if (isBareWord && second && term?.leads) return { action: 'act', certainty: 0.3 };
   return { action: 'read', certainty: 0.6 };
 }
 

@@ -30,11 +30,12 @@ export const emptyState = (): State => ({ variables: {}, profiles: {}, activePro
 
 const newId = (): string => `state_${Buffer.from(crypto.getRandomValues(new Uint8Array(18))).toString('base64url')}`;
 
-const encode = (record: unknown): string => stringifyExact({ version: FORMAT_VERSION, record });
+const versioned = (json: string): string => `{"version":${FORMAT_VERSION},"record":${json}}`;
+const encode = (record: unknown): string => versioned(stringifyExact(record));
 
 function decode<Kind>(text: string | undefined): Kind | undefined {
   if (text === undefined) return undefined;
-  const { version, record } = parseExact(text) as { version: number; record: Kind };
+  const { version, record } = parseExact(text, Infinity) as { version: number; record: Kind };
   if (version === FORMAT_VERSION) return record;
   throw new GatewayError(`The stored state has format ${version}, and this server reads format ${FORMAT_VERSION}.`, {
     hint: 'Run the same version of plainwire on every replica.',
@@ -54,7 +55,6 @@ export class Session {
   /** Part of every key, so that an id is worth nothing to anyone else. */
   readonly #owner: string;
   readonly #homeKey: string | undefined;
-  #key = '';
 
   private constructor(store: Store, limits: Limits, owner: string, home: string | undefined) {
     this.#store = store;
@@ -71,8 +71,8 @@ export class Session {
     const session = new Session(store, limits, owner, home);
     const id = isIssued ? given : session.#homeKey && decode<string>(await store.get(session.#homeKey));
     if (!id) return session;
-    session.#adopt(id);
-    const state = decode<State>(await store.get(session.#key));
+    session.id = id;
+    const state = decode<State>(await store.get(session.#keyOf(id)));
     if (state) session.state = state;
     else if (isIssued) {
       throw new GatewayError('Unknown sessionId. Its state has expired, or belongs to another caller.', {
@@ -89,18 +89,20 @@ export class Session {
     const fresh = encode(this.id ?? newId());
     // Calls that start at the same time agree on the first id to arrive.
     const agreed = this.#homeKey ? await this.#store.update(this.#homeKey, (text) => text ?? fresh, stateTtlMs) : fresh;
-    this.#adopt(decode(agreed) as string);
+    const id = decode(agreed) as string;
+    let state = this.state;
     const update = (text: string | undefined) => {
-      this.state = decode<State>(text) ?? emptyState();
-      edit(this.state);
-      this.state.renewed = Date.now();
-      const record = encode(this.state);
+      state = decode<State>(text) ?? emptyState();
+      edit(state);
+      state.renewed = Date.now();
+      const record = encode(state);
       if (Buffer.byteLength(record) <= stateBytes) return record;
       throw new GatewayError(`Nothing was stored: variables and profiles may take ${stateBytes} bytes in all.`, {
         hint: 'Store smaller values, or make room with the session action "clear".',
       });
     };
-    await this.#store.update(this.#key, update, stateTtlMs);
+    await this.#store.update(this.#keyOf(id), update, stateTtlMs);
+    [this.id, this.state] = [id, state];
   }
 
   async noteOrigin(origin: string | undefined): Promise<void> {
@@ -109,28 +111,27 @@ export class Session {
   }
 
   /** A call that has no state and no home leaves nothing behind, and does not touch the store. */
-  async keepResponse(response: Dict): Promise<void> {
+  async keepResponse(toJson: () => string): Promise<void> {
     if (!this.id && !this.#homeKey) return;
     if (!this.id) await this.change(() => {});
-    await this.#store.set(
-      `${this.#key}:last`,
-      encode(response),
-      Math.min(LAST_RESPONSE_TTL_MS, this.#limits.stateTtlMs),
-    );
+    await this.#store.set(this.#lastKey, versioned(toJson()), Math.min(LAST_RESPONSE_TTL_MS, this.#limits.stateTtlMs));
   }
 
   async lastResponse(): Promise<Dict | null> {
-    return (this.id && decode<Dict>(await this.#store.get(`${this.#key}:last`))) || null;
+    return (this.id && decode<Dict>(await this.#store.get(this.#lastKey))) || null;
   }
 
   async clear(): Promise<void> {
     if (!this.id) return;
     await this.change((state) => Object.assign(state, emptyState()));
-    await this.#store.delete(`${this.#key}:last`);
+    await this.#store.delete(this.#lastKey);
   }
 
-  #adopt(id: string): void {
-    this.id = id;
-    this.#key = `openapi:state:${this.#owner}${id}`;
+  #keyOf(id: string): string {
+    return `openapi:state:${this.#owner}${id}`;
+  }
+
+  get #lastKey(): string {
+    return `openapi:last:${this.#owner}${this.id}`;
   }
 }

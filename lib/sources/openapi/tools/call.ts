@@ -1,4 +1,5 @@
 import { messageOf } from '../../../jsonrpc/errors.ts';
+import { stringifyExact } from '../../../jsonrpc/json.ts';
 import type { Context } from '../../../server/index.ts';
 import type { Api, OperationName } from '../api.ts';
 import { contractOf } from '../document/contract.ts';
@@ -16,7 +17,7 @@ import { noteworthy, readResponse } from '../response/read.ts';
 import { Concealer } from '../secrets.ts';
 import { Release } from '../state/release.ts';
 import type { Session } from '../state/session.ts';
-import type { Reply } from './reply.ts';
+import { type Reply, withData } from './reply.ts';
 
 export interface CallArguments extends OperationName, Inputs, DocumentName {
   fields?: string[];
@@ -85,14 +86,18 @@ async function extract(
   return found.map(([name]) => name);
 }
 
-function shape(data: unknown, fields: string[] | undefined, budget: number, warnings: string[]) {
+function shape(data: unknown, bytes: number, fields: string[] | undefined, budget: number, warnings: string[]) {
   const { selected, missing } = fields?.length ? select(data, fields) : { selected: data, missing: [] };
   if (missing.length > 0) warnings.push(`fields: the response has nothing at ${missing.join(', ')}.`);
-  const { value, cuts } = fitToBudget(selected, Math.floor(budget * (1 - ENVELOPE_SHARE)));
-  if (cuts.length === 0) return { data: value };
+  const room = Math.floor(budget * (1 - ENVELOPE_SHARE));
+  const whole = bytes <= room && stringifyExact(selected);
+  if (whole && Buffer.byteLength(whole) <= room) return { dataJson: whole };
+  const { value, cuts } = fitToBudget(selected, room);
+  const dataJson = stringifyExact(value);
+  if (cuts.length === 0) return { dataJson };
   const hint = "To see more, name the fields that you need in fields, or use the API's paging parameters.";
   const moreCuts = cuts.length > MAX_CUTS_SHOWN ? cuts.length - MAX_CUTS_SHOWN : undefined;
-  return { data: value, truncated: { cuts: cuts.slice(0, MAX_CUTS_SHOWN), moreCuts, hint } };
+  return { dataJson, truncated: { cuts: cuts.slice(0, MAX_CUTS_SHOWN), moreCuts, hint } };
 }
 
 function hintFor(status: number, { withheld }: Release, unfed: () => string[]): string | undefined {
@@ -144,7 +149,13 @@ export async function callOperation(
   const { status, headers } = reading;
   const ok = status >= 200 && status < 300;
   const assertions = assess(args.expect ?? {}, reading);
-  const shown = shape(reading.data, ok ? args.fields : undefined, limits.replyBytes, warnings);
+  const { dataJson, truncated } = shape(
+    reading.data,
+    response.body.length,
+    ok ? args.fields : undefined,
+    limits.replyBytes,
+    warnings,
+  );
   let extracted: string[] | undefined;
   try {
     if (ok && args.extractVariables) {
@@ -152,7 +163,7 @@ export async function callOperation(
       extracted = await extract(session, args.extractVariables, reading.data, origin, warnings);
     }
     if (args.url || args.specUrl) await gateway.noteUse(api, args, context, session);
-    await session.keepResponse({ status, url, method, headers, ...shown });
+    await session.keepResponse(() => withData({ status, url, method, headers, truncated }, dataJson));
   } catch (error) {
     // The API has acted, so its answer must reach the caller whatever becomes of the state.
     warnings.push(messageOf(error));
@@ -167,13 +178,14 @@ export async function callOperation(
       url,
       ...api.label,
       headers: method === 'HEAD' || method === 'OPTIONS' ? headers : noteworthy(headers),
-      ...shown,
+      truncated,
       assertions,
       extracted,
       sessionId: session.id,
       warnings: warnings.length > 0 ? warnings.slice(0, 20) : undefined,
       hint: hintFor(status, release, () => gateway.credentials.unfed(api, contractOf(api.root, operation))),
     },
+    dataJson,
     // A status that the caller expected is no failure.
     isError: !assertions.passed || (!ok && args.expect?.status === undefined),
     attachment: reading.attachment,

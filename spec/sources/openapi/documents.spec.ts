@@ -1,0 +1,304 @@
+import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
+import { readdirSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import fc from 'fast-check';
+import { outline } from '../../../lib/sources/openapi/document/outline.ts';
+import { until } from '../../support/wire.ts';
+import {
+  assertFails,
+  bodyOf,
+  callerOf,
+  documentOf,
+  folderOf,
+  gatewayServer,
+  json,
+  object,
+  operated,
+  parameter,
+  raw,
+  redirect,
+  startApi,
+} from './support.ts';
+
+const SIMPLE = documentOf({ '/a': { get: { operationId: 'op' } } });
+const ids = ({ operations }) => operations.map(({ operationId }) => operationId);
+const fromFiles = (t, files, options) =>
+  callerOf(gatewayServer({ document: join(folderOf(t, files), Object.keys(files)[0]), ...options }));
+
+test('the tool list is small, annotated, described and in schemas that every client takes', async () => {
+  const { result } = await callerOf(gatewayServer()).line.request('tools/list');
+  assert.ok(Buffer.byteLength(JSON.stringify(result)) < 8000);
+  assert.deepEqual(Object.fromEntries(result.tools.map(({ name, annotations }) => [name, annotations.readOnlyHint])), {
+    api_search: true,
+    api_describe: true,
+    api_read: true,
+    api_execute: false,
+    session: false,
+    api_refetch_spec: true,
+  });
+  const assertPortable = ({ type, properties, items, ...rest }) => {
+    assert.ok(['string', 'number', 'array', 'object'].includes(type));
+    for (const key of Object.keys(rest)) assert.match(key, /^(description|enum|required|additionalProperties)$/);
+    if (type === 'array') assertPortable(items);
+    if (type === 'object') Object.values(properties).forEach(assertPortable);
+  };
+  for (const { inputSchema } of result.tools) {
+    assertPortable(inputSchema);
+    for (const [name, { description }] of Object.entries(inputSchema.properties)) assert.ok(description, name);
+  }
+});
+
+test('wrong options are refused at once', () => {
+  assert.throws(() => gatewayServer({ baseUrl: 'example.com' }), /not an http or https address/);
+  assert.throws(() => gatewayServer({ limits: { timeoutMs: 0 } }), /limits\.timeoutMs/);
+  assert.throws(() => gatewayServer({ singleApi: true }), /needs a document/);
+});
+
+test('a document is named by an argument, with or without a scheme', async (t) => {
+  const api = await startApi(t, SIMPLE);
+  const { search } = callerOf(gatewayServer({ allowHosts: ['localhost'], resolver: async () => ['127.0.0.1'] }));
+  assert.equal(
+    (await search('', { specUrl: ` localhost:${api.port}/spec ` })).specUrl,
+    `http://localhost:${api.port}/spec`,
+  );
+  assertFails(await search(''), /^Missing OpenAPI URL\./);
+  for (const url of ['file:///openapi.json', 'ftp://localhost/a', '/openapi.json'])
+    assertFails(await search('', { url }), /^Invalid url\./);
+});
+
+test('operations get ids, and a bad one costs only itself', async (t) => {
+  const { search, execute } = await operated(
+    t,
+    documentOf({
+      '/u/{id}': { get: {}, put: { operationId: 'twice' }, post: { operationId: 'twice' }, patch: 'nonsense' },
+      '/gone': { $ref: '#/nowhere' },
+      '/loop': { $ref: '#/paths/~1loop' },
+      '/bad': {
+        get: { operationId: 'bad', parameters: [{ $ref: '#/nowhere' }] },
+        put: { operationId: 'odd', tags: 3, parameters: [null], responses: [] },
+      },
+    }),
+  );
+  const found = await search('');
+  assert.deepEqual(ids(found), ['get__u__id_', 'twice', 'post__u__id_', 'bad', 'odd']);
+  assert.deepEqual(
+    found.warnings.map((text) => text.split(' was')[0]),
+    ['PATCH /u/{id}', '/gone', '/loop'],
+  );
+  assertFails(await execute('bad'), /#\/nowhere leads nowhere/);
+  assert.equal((await execute('odd')).ok, true);
+  assert.equal((await execute('twice', { pathParams: { id: 1 } })).method, 'PUT');
+  const unknown = await execute('twise');
+  assertFails(unknown, /^Unknown operation\./);
+  assert.deepEqual(unknown.didYouMean[0], { operationId: 'twice', method: 'PUT', path: '/u/{id}', summary: null });
+});
+
+test('servers: relative to where the document came from, templated, and per path or operation', async (t) => {
+  const paths = {
+    '/a': { get: { operationId: 'root' } },
+    '/b': {
+      servers: [{ url: '/{v}/', variables: { v: { default: 'v2' } } }],
+      get: { operationId: 'path' },
+      put: { operationId: 'own', servers: [{ url: '/own' }] },
+    },
+  };
+  const routes = {
+    '/spec': redirect('/docs/spec.json'),
+    '/docs/spec.json': json(documentOf(paths, { servers: [{ url: 'app' }] })),
+  };
+  const { execute } = await operated(t, {}, {}, routes);
+  for (const [id, url] of Object.entries({ root: '/docs/app/a', path: '/v2/b', own: '/own/b' }))
+    assert.equal((await execute(id)).data.url, url);
+  const lost = await fromFiles(t, { 'a.json': SIMPLE }).execute('op');
+  assert.match(lost.hint, /--base-url/);
+});
+
+test('a YAML document in several files, with a recursive schema and a missing file', async (t) => {
+  const api = await startApi(t);
+  const { describe, execute, search } = fromFiles(
+    t,
+    {
+      'api.yaml':
+        '\ufeffopenapi: 3.0.3\r\npaths:\r\n  /a:\r\n    $ref: paths/a.yaml\r\n  /b:\r\n    $ref: absent.yaml\r\nx-limit: {in: query, name: limit, required: true}\r\n',
+      'paths/a.yaml':
+        "post:\n  operationId: op\n  parameters: [{$ref: '../api.yaml#/x-limit'}]\n  requestBody:\n    content:\n      application/json:\n        schema: {$ref: '../my%20node.json#/Node'}\n        example: {$ref: sample.json}\n",
+      'my node.json': {
+        Node: object({ n: { type: 'integer' }, children: { type: 'array', items: { $ref: '#/Node' } } }),
+      },
+    },
+    { baseUrl: `${api.origin}/base/` },
+  );
+  assert.deepEqual((await describe('op')).body.schema.properties.children.items, { type: 'object', recursive: 'Node' });
+  assertFails(
+    await execute('op', { body: { children: [{ n: 'x' }] } }),
+    /query\.limit: required.*body\.children\[0\]\.n/,
+  );
+  assert.equal((await execute('op', { query: { limit: 1 } })).data.url, '/base/a?limit=1');
+  assert.deepEqual(
+    (await search('')).warnings.map((text) => text.split(':')[0]),
+    ['absent.yaml was not loaded', '/b was left out'],
+  );
+});
+
+test('api_describe shows inputs, responses and security, within a depth and the budget', async (t) => {
+  const nested = object(
+    { id: { type: 'string', readOnly: true }, a: object({ b: object({ c: { type: 'string' } }) }) },
+    { required: ['id', 'a'] },
+  );
+  const wide = object(Object.fromEntries(Array.from({ length: 3000 }, (_, n) => [`field${n}`, { type: 'string' }])));
+  const operation = {
+    operationId: 'op',
+    parameters: [parameter('header', 'X-A')],
+    requestBody: bodyOf('application/json', nested),
+    security: [{ key: [] }],
+    responses: { 200: { description: 'Fine', ...bodyOf('application/json', nested) }, 404: { description: 'Gone' } },
+  };
+  const components = { securitySchemes: { key: { type: 'apiKey', in: 'query', name: 'k' } } };
+  const { describe } = await operated(
+    t,
+    documentOf(
+      { '/a': { post: operation, put: { operationId: 'wide', requestBody: bodyOf('application/json', wide) } } },
+      { components },
+    ),
+  );
+  const { parameters, body, responses, security } = await describe('op', { depth: 1 });
+  assert.deepEqual(parameters, [
+    { name: 'X-A', in: 'header', argument: 'headers', required: false, schema: { type: 'string' } },
+  ]);
+  assert.deepEqual(body.schema, object({ a: { type: 'object', omitted: true } }, { required: ['a'] }));
+  assert.deepEqual(
+    [Object.keys(responses[200].schema.properties), responses[404]],
+    [['id', 'a'], { description: 'Gone' }],
+  );
+  assert.deepEqual(security, [[{ name: 'key', type: 'apiKey', in: 'query', key: 'k' }]]);
+  assert.deepEqual((await describe('op')).body.schema.properties.a, nested.properties.a);
+  const { text, truncated } = await describe('wide');
+  assert.ok(text.length < 30_000 && truncated.cuts[0].total === 3000);
+});
+
+test('a broken document gives an error that names the cause, and the next call tries again', async (t) => {
+  const { api, search } = await operated(t, SIMPLE, { limits: { documentBytes: 1000 } });
+  const cases = [
+    [raw('', {}, 502), /502 Bad Gateway/],
+    [raw('<!doctype html>'), /web page/],
+    [raw('{"openapi": '), /not valid JSON/],
+    [raw('a: [1'), /not valid YAML/],
+    [raw(Buffer.from('\ufeff{}', 'utf16le')), /UTF-16/],
+    [json({ a: 1 }), /not an OpenAPI document/],
+    [raw('x'.repeat(1001)), /larger than the limit of 1000 bytes/],
+  ];
+  for (const [route, cause] of cases) {
+    api.routes['/spec'] = route;
+    const reply = await search('');
+    assertFails(reply, cause);
+    assert.ok(reply.error.startsWith('Failed to load OpenAPI spec: ') && reply.hint);
+  }
+  api.routes = {};
+  assert.equal((await search('')).count, 1);
+});
+
+test('a document may refer to 2,000 files', async (t) => {
+  const references = Array.from({ length: 2001 }, (_, n) => ({ $ref: `${n}.json` }));
+  assertFails(await fromFiles(t, { 'a.json': { ...SIMPLE, references } }).search(''), /more than 2000 files/);
+});
+
+test('a document is fetched once, again on request, and served as stale while it is down', async (t) => {
+  const { api, search, tool } = await operated(t, SIMPLE);
+  await Promise.all([search(''), search('')]);
+  assert.equal(api.specFetches.length, 1);
+  api.document = documentOf({ '/b': { get: {}, put: {} } });
+  assert.deepEqual(JSON.parse((await tool('api_refetch_spec')).text), {
+    ok: true,
+    specUrl: api.spec,
+    cacheMode: 'memory-only',
+    operationCount: 2,
+  });
+  api.routes['/spec'] = raw('', {}, 502);
+  assertFails(await tool('api_refetch_spec'), /502/);
+  const { count, stale, staleReason } = await search('');
+  assert.deepEqual([count, stale, staleReason], [2, true, 'Failed to load OpenAPI spec: 502 Bad Gateway']);
+  api.routes['/spec'] = raw('', {}, 401);
+  await tool('api_refetch_spec');
+  assertFails(await search(''), /401/);
+});
+
+test('the file cache outlives the process and a dead connection, and refuses a newer format', async (t) => {
+  const cacheDirectory = join(folderOf(t), 'cache');
+  const { api, tool } = await operated(t, SIMPLE, { cacheDirectory });
+  assert.equal((await tool('api_refetch_spec')).cacheMode, 'server-file');
+  const file = join(cacheDirectory, `${createHash('sha256').update(api.spec).digest('hex')}.openapi.json`);
+  assert.equal(statSync(file).mode & 0o777, 0o600);
+  api.routes['/spec'] = (response) => response.destroy();
+  const restarted = (options) =>
+    callerOf(gatewayServer({ document: api.spec, cacheDirectory, ...options })).search('', { url: api.spec });
+  const { stale, count } = await restarted();
+  assert.deepEqual([stale, count], [true, 1]);
+  assertFails(await restarted({ document: undefined, allowHosts: ['127.0.0.1'] }), /^Failed to load/);
+  writeFileSync(file, '{"version":2}');
+  assert.match((await restarted()).hint, /newer plainwire/);
+  writeFileSync(file, '{"vers');
+  assertFails(await restarted(), /^Failed to load/);
+});
+
+test("callers' documents are evicted past 32, in memory and on disk, and never the operator's", async (t) => {
+  const cacheDirectory = folderOf(t);
+  const { api, search } = await operated(t, SIMPLE, { cacheDirectory, allowHosts: ['127.0.0.1'] });
+  await search('');
+  for (let n = 0; n < 33; n++) await search('', { url: `${api.spec}?n=${n}` });
+  assert.equal(readdirSync(cacheDirectory).length, 32);
+  await Promise.all([search(''), search('', { url: `${api.spec}?n=0` })]);
+  assert.deepEqual(
+    api.specFetches.slice(34).map(({ url }) => url),
+    ['/spec?n=0'],
+  );
+});
+
+test('eight documents load at once', async (t) => {
+  const held = [];
+  const { api, search } = await operated(
+    t,
+    SIMPLE,
+    { allowHosts: ['127.0.0.1'] },
+    { '/slow': (response) => held.push(response) },
+  );
+  const loads = Array.from({ length: 9 }, (_, n) => search('', { url: `${api.origin}/slow?n=${n}` }));
+  assertFails(await loads.pop(), /Too many documents/);
+  assert.equal((await search('')).count, 1);
+  await until(() => held.length === 8);
+  for (const response of held) json(SIMPLE)(response);
+  for (const load of loads) assert.equal((await load).count, 1);
+});
+
+test('the outline of a JSON document reads as its parse does, and one that is cut short has none', () => {
+  const key = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('__proto__', '$a', '"', '\\', '},'));
+  const values = fc.dictionary(key, fc.oneof(key, fc.jsonValue({ stringUnit: 'binary', maxDepth: 2 })), { maxKeys: 4 });
+  const agrees = (paths, schemas, indent) => {
+    const text = JSON.stringify({ paths, components: { schemas, other: 1 }, 'x-a': { $ref: '#/paths' } }, null, indent);
+    assert.equal(JSON.stringify(outline(Buffer.from(text)), null, indent), text);
+    assert.equal(outline(Buffer.from(text.slice(0, -1))), undefined);
+  };
+  fc.assert(fc.property(values, values, fc.constantFrom(0, 2, '\t'), agrees), { seed: 1, numRuns: 150 });
+  for (const text of [
+    '{"x-a":{"$ref" :\n"b.json"}}',
+    '{"components":{"$ref":"b.json"}}',
+    '{"paths":{oops}}',
+    '{}x',
+    'a: 1',
+    '{"a',
+  ]) {
+    assert.equal(outline(Buffer.from(text)), undefined, text);
+  }
+});
+
+test('in a large document, a component that is not valid JSON costs only its users', async (t) => {
+  const uses = (name) => ({ operationId: name, parameters: [{ $ref: `#/components/parameters/${name}` }] });
+  const components = { parameters: { good: parameter('query', 'é'), bad: { in: 'OOPS' } } };
+  const text = JSON.stringify(
+    documentOf({ '/a': { get: uses('good'), put: uses('bad') } }, { components, 'x-pad': 'x'.repeat(2 ** 20) }),
+  );
+  const { describe } = fromFiles(t, { 'a.json': text.replace('"OOPS"', 'OOPS') });
+  assert.equal((await describe('good')).parameters[0].name, 'é');
+  assertFails(await describe('bad'), /"bad", at byte \d+, is not valid JSON/);
+});

@@ -1,0 +1,303 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import fc from 'fast-check';
+import { assertFails, bodyOf, documentOf, object, operated, parameter } from './support.ts';
+
+const [STRING, INTEGER, BINARY] = [{ type: 'string' }, { type: 'integer' }, { type: 'string', format: 'binary' }];
+const FORM = 'application/x-www-form-urlencoded';
+const one = (t, path, method, operation, more) =>
+  operated(t, documentOf({ [path]: { [method]: { operationId: 'op', ...operation } } }, more));
+
+test('the whole table of styles', async (t) => {
+  const values = { string: 'blue', array: ['blue', 'black'], object: { R: 100, G: 200 } };
+  const rows = [
+    ['path', 'matrix', false, ';color=blue', ';color=blue,black', ';color=R,100,G,200'],
+    ['path', 'matrix', true, ';color=blue', ';color=blue;color=black', ';R=100;G=200'],
+    ['path', 'label', false, '.blue', '.blue,black', '.R,100,G,200'],
+    ['path', 'label', true, '.blue', '.blue.black', '.R=100.G=200'],
+    ['path', 'simple', false, 'blue', 'blue,black', 'R,100,G,200'],
+    ['path', 'simple', true, 'blue', 'blue,black', 'R=100,G=200'],
+    ['header', 'simple', false, 'blue', 'blue,black', 'R,100,G,200'],
+    ['header', 'simple', true, 'blue', 'blue,black', 'R=100,G=200'],
+    ['query', 'form', false, 'color=blue', 'color=blue,black', 'color=R,100,G,200'],
+    ['query', 'form', true, 'color=blue', 'color=blue&color=black', 'R=100&G=200'],
+    ['query', 'spaceDelimited', false, null, 'color=blue%20black', 'color=R%20100%20G%20200'],
+    ['query', 'pipeDelimited', false, null, 'color=blue%7Cblack', 'color=R%7C100%7CG%7C200'],
+    ['query', 'deepObject', true, null, null, 'color%5BR%5D=100&color%5BG%5D=200'],
+    ['cookie', 'form', false, 'color=blue', 'color=blue,black', 'color=R,100,G,200'],
+    ['cookie', 'cookie', true, 'color=blue', 'color=blue; color=black', 'R=100; G=200'],
+  ];
+  const cases = rows.flatMap(([location, style, explode, ...texts]) =>
+    Object.keys(values).flatMap((type, at) => (texts[at] ? { location, style, explode, type, text: texts[at] } : [])),
+  );
+  const paths = cases.map(({ location, style, explode, type }, at) => [
+    location === 'path' ? `/${at}/{color}` : `/${at}`,
+    { get: { operationId: `op${at}`, parameters: [parameter(location, 'color', { type }, { style, explode })] } },
+  ]);
+  const { api, execute } = await operated(t, documentOf(Object.fromEntries(paths)));
+  for (const [at, { location, type, text }] of cases.entries()) {
+    const argument = { path: 'pathParams', query: 'query', header: 'headers', cookie: 'cookies' }[location];
+    await execute(`op${at}`, { [argument]: { color: values[type] } });
+    const { url, headers } = api.seen[at];
+    const sent = { path: url.split('/')[2], query: url.split('?')[1], header: headers.color, cookie: headers.cookie };
+    assert.equal(sent[location], text, JSON.stringify(cases[at]));
+  }
+});
+
+test('parameters in a media type, with reserved characters, nested, or given as one item of a list', async (t) => {
+  const { api, execute } = await one(t, '/a', 'get', {
+    parameters: [
+      { in: 'query', name: 'where', content: { 'application/json': { schema: object({ n: INTEGER }) } } },
+      parameter('query', 'next', STRING, { allowReserved: true }),
+      parameter('query', 'f', { type: 'object' }, { style: 'deepObject' }),
+      parameter('query', 'ids', { type: 'array', items: INTEGER }),
+    ],
+  });
+  const query = { where: { n: 1 }, next: '/a?b=c&d', f: { a: { in: [1] } }, ids: '7', unused: null };
+  await execute('op', { query });
+  assert.equal(api.last().url, '/a?where=%7B%22n%22%3A1%7D&next=/a?b%3Dc%26d&f%5Ba%5D%5Bin%5D%5B%5D=1&ids=7');
+});
+
+test('OpenAPI 3.2: QUERY, other methods and a whole query string', async (t) => {
+  const whole = { in: 'querystring', name: 'all', content: { [FORM]: { schema: object({ n: INTEGER }) } } };
+  const item = {
+    query: { operationId: 'ask', parameters: [whole] },
+    additionalOperations: { COPY: { operationId: 'copy' } },
+  };
+  const { api, execute } = await operated(t, documentOf({ '/a': item }, { openapi: '3.2.0' }));
+  assertFails(await execute('ask', { query: { n: 'x' } }), /query\.n: .*integer/);
+  assert.equal((await execute('ask', { query: { n: 1 } })).url, `${api.origin}/a?n=1`);
+  await execute('copy');
+  assert.equal(api.last().method, 'COPY');
+});
+
+test('missing, mistyped and misspelt inputs are all named, and nothing is sent', async (t) => {
+  const { api, execute } = await one(t, '/u/{id}', 'put', {
+    parameters: [
+      parameter('query', 'perPage', INTEGER),
+      parameter('query', 'state', { enum: ['open'] }),
+      parameter('header', 'X-Key', STRING, { required: true }),
+    ],
+    requestBody: bodyOf('application/json', object({ name: STRING, age: INTEGER }, { required: ['name'] })),
+  });
+  const { error } = await execute('op', { query: { per_page: 1, state: 'shut' }, body: { age: 'old' } });
+  for (const part of [
+    'pathParams.id: required',
+    'did you mean "perPage"',
+    'query.state',
+    'headers.X-Key: required',
+    'body.age',
+    'name',
+  ]) {
+    assert.ok(error.startsWith('Invalid input: ') && error.includes(part), `${part} in ${error}`);
+  }
+  assertFails(await execute('op', { pathParams: { id: 1 }, headers: { 'x-key': 'k' } }), /body: required/);
+  assertFails(await execute('op', { bogus: 1 }), /^Invalid input: .*bogus/);
+  assert.deepEqual(api.seen, []);
+});
+
+test('a call is not refused over what documents habitually get wrong', async (t) => {
+  const schemas = {
+    Base: object(
+      { id: { ...INTEGER, readOnly: true }, note: { ...STRING, nullable: true } },
+      { required: ['id'], additionalProperties: false },
+    ),
+    Node: {
+      allOf: [
+        { $ref: '#/components/schemas/Base' },
+        object({ next: { $ref: '#/components/schemas/Node' }, big: { enum: [9007199254740993n] } }),
+      ],
+    },
+  };
+  const operation = {
+    parameters: [parameter('header', 'Content-Length', INTEGER, { required: true }), parameter('path', 'stale')],
+    requestBody: bodyOf('application/json', { $ref: '#/components/schemas/Node' }),
+  };
+  const { api, execute } = await one(t, '/a', 'post', operation, { components: { schemas } });
+  const { warnings } = await execute('op', {
+    body: { note: null, next: { big: 9007199254740993n } },
+    query: { extra: 1 },
+  });
+  assert.equal(api.last().body, '{"note":null,"next":{"big":9007199254740993}}');
+  assert.match(warnings[0], /query\.extra is not in the document, but was sent/);
+  assertFails(await execute('op', { body: { next: { next: { note: [] } } } }), /body\.next\.next\.note/);
+});
+
+test('same-named inputs stay apart, a placeholder is filled each time, and 64-bit integers keep their digits', async (t) => {
+  const { api, execute, tool } = await one(t, '/u/{id}/{id}', 'put', {
+    parameters: [parameter('path', 'id', INTEGER), parameter('query', 'id', INTEGER)],
+  });
+  await execute('op', {
+    pathParams: { id: 9007199254740993n },
+    query: { id: '9007199254740995' },
+    body: { id: 9007199254740997n },
+  });
+  assert.equal(api.last().url, '/u/9007199254740993/9007199254740993?id=9007199254740995');
+  assert.equal(api.last().body, '{"id":9007199254740997}');
+  assert.equal((await tool('api_execute', { method: 'put', path: '/u/7/7' })).url, `${api.origin}/u/7/7`);
+});
+
+test('arguments as strict and stringifying clients send them', async (t) => {
+  const { api, execute } = await one(t, '/a', 'post', {
+    requestBody: bodyOf('application/json', object({ n: INTEGER })),
+  });
+  const reply = await execute('op', {
+    body: '{"n":1}',
+    query: '{"q":2}',
+    headers: null,
+    expect: { status: 200, headers: null },
+  });
+  assert.deepEqual([reply.isError, api.last().url, api.last().body], [false, '/a?q=2', '{"n":1}']);
+});
+
+test('a path value cannot leave its place', async (t) => {
+  const { api, execute } = await operated(
+    t,
+    documentOf({ '/u/{id}/x': { get: { operationId: 'op' } }, '/f/{id}.json': { get: { operationId: 'file' } } }),
+  );
+  for (const id of ['.', '..', '', '../admin', 'a/../b', 'a\\..\\b', '..;']) {
+    assertFails(await execute('op', { pathParams: { id } }), /pathParams\.id: .* another path/);
+  }
+  assertFails(await execute('file', { pathParams: { id: '..' } }), /another path/);
+  assert.deepEqual(api.seen, []);
+  await execute('op', { pathParams: { id: '%2E%2E' } });
+  assert.equal(api.last().url, '/u/%252E%252E/x');
+});
+
+test('any text arrives as the one value that it was given as', async (t) => {
+  const { api, execute } = await one(t, '/u/{id}', 'post', { requestBody: bodyOf(FORM, object({ f: STRING })) });
+  const texts = fc.array(fc.constantFrom(...'a&=?#/;+% \r\n"é😀,'), { minLength: 1 }).map((chars) => chars.join(''));
+  const arrives = async (text) => {
+    await execute('op', { pathParams: { id: text }, query: { q: text }, cookies: { c: text }, body: { f: text } });
+    const { url, body, headers } = api.last();
+    const { pathname, searchParams } = new URL(url, api.origin);
+    assert.deepEqual(pathname.split('/').map(decodeURIComponent), ['', 'u', text]);
+    assert.deepEqual(
+      [...searchParams, ...new URLSearchParams(body)],
+      [
+        ['q', text],
+        ['f', text],
+      ],
+    );
+    assert.deepEqual(headers.cookie.split(';').map(decodeURIComponent), [`c=${text}`]);
+  };
+  await fc.assert(fc.asyncProperty(texts, arrives), { seed: 1, numRuns: 40 });
+});
+
+test('no value adds a header or a parameter, or changes the method', async (t) => {
+  const { api, execute } = await one(t, '/a', 'post', {
+    parameters: [parameter('query', 'filter', { type: 'object' }), parameter('query', 'admin')],
+    requestBody: { content: { [FORM]: {} } },
+  });
+  const refused = [
+    [{ headers: { a: 'b\r\nX-Admin: 1' } }, /one line/],
+    [{ headers: { 'a: b': 'c' } }, /not a header name/],
+    [{ headers: { Host: 'other' } }, /cannot set/],
+    [{ headers: { X_HTTP_Method_Override: 'DELETE' } }, /cannot set/],
+    [{ query: { filter: { admin: 1 } } }, /parameter of its own/],
+    [{ query: { other: { admin: 1 } } }, /expected a string/],
+    [{ query: { _method: 'DELETE' } }, /change its method/],
+    [{ body: { _method: 'DELETE' } }, /change its method/],
+  ];
+  for (const [args, reason] of refused) assertFails(await execute('op', args), reason);
+  assert.deepEqual(api.seen, []);
+});
+
+test('bodies are encoded in the declared media type', async (t) => {
+  const types = {
+    form: FORM,
+    text: 'text/plain',
+    xml: 'application/xml',
+    bytes: 'application/octet-stream',
+    lines: 'application/jsonl',
+    patch: 'application/merge-patch+json',
+    any: '*/*',
+  };
+  const paths = Object.entries(types).map(([id, type]) => [
+    `/${id}`,
+    { post: { operationId: id, requestBody: bodyOf(type) } },
+  ]);
+  const { api, execute } = await operated(t, documentOf(Object.fromEntries(paths)));
+  const sent = async (id, body) =>
+    (await execute(id, { body })) && [api.last().headers['content-type'], api.last().bytes.toString('latin1')];
+  assert.deepEqual(await sent('form', { a: [1, 2], b: { c: 1 } }), [FORM, 'a=1&a=2&b=%7B%22c%22%3A1%7D']);
+  assert.deepEqual(await sent('text', '{ "a" : 1 }'), ['text/plain', '{ "a" : 1 }']);
+  assert.deepEqual(await sent('bytes', { base64: 'AP+A' }), [types.bytes, '\x00\xff\x80']);
+  assert.deepEqual(await sent('lines', [{ a: 1 }, 2]), [types.lines, '{"a":1}\n2\n']);
+  assert.deepEqual(await sent('patch', { a: null }), [types.patch, '{"a":null}']);
+  assert.deepEqual(await sent('any', { base64: 'AA==', contentType: 'image/png' }), ['image/png', '\0']);
+  assert.deepEqual(await sent('any', 'hello'), ['text/plain', 'hello']);
+  assertFails(await execute('xml', { body: { a: 1 } }), /takes application\/xml/);
+  assertFails(await execute('bytes', { body: { base64: 'not base64!' } }), /not Base64/);
+  assertFails(await execute('form', { body: 'a=1' }), /expected an object/);
+});
+
+test('a multipart body is read back by the platform', async (t) => {
+  const schema = object(
+    { file: BINARY, note: BINARY, tags: { type: 'array' }, meta: { type: 'object' }, ids: { type: 'array' } },
+    { required: ['file'] },
+  );
+  const { api, execute } = await one(t, '/a', 'post', {
+    requestBody: bodyOf('multipart/form-data', schema, { encoding: { ids: { explode: false } } }),
+  });
+  const file = { filename: 'a"\r\n.png', contentType: 'image/png', base64: 'AP+A' };
+  await execute('op', { body: { file, note: 'é', tags: ['a', 'b'], meta: { n: 1 }, ids: [1, 2] } });
+  const form = await new Response(api.last().bytes, {
+    headers: { 'content-type': api.last().headers['content-type'] },
+  }).formData();
+  assert.deepEqual([...form.keys()], ['file', 'note', 'tags', 'tags', 'meta', 'ids']);
+  assert.deepEqual(
+    [form.get('file').type, ...new Uint8Array(await form.get('file').arrayBuffer())],
+    ['image/png', 0, 255, 128],
+  );
+  assert.deepEqual([await form.get('note').text(), form.get('meta'), form.get('ids')], ['é', '{"n":1}', '1,2']);
+  assertFails(await execute('op', { body: { file: { ...file, contentType: 'a\r\nb: c' } } }), /not a media type/);
+});
+
+test('a body goes with any method that declares one', async (t) => {
+  const requestBody = bodyOf('application/json');
+  const item = {
+    get: { operationId: 'get', requestBody },
+    delete: { operationId: 'delete', requestBody },
+    head: { operationId: 'head' },
+  };
+  const { api, execute } = await operated(t, documentOf({ '/a': item }));
+  for (const id of ['get', 'delete']) assert.equal((await execute(id, { body: [1] })).data.body, '[1]');
+  assert.match((await execute('head', { body: [1] })).warnings[0], /takes no body/);
+  assert.equal(api.last().headers['content-type'], undefined);
+});
+
+test('Swagger 2.0: base path, collection formats, bodies and forms', async (t) => {
+  const list = (name, collectionFormat, location = 'query') => ({
+    in: location,
+    name,
+    type: 'array',
+    items: INTEGER,
+    collectionFormat,
+  });
+  const paths = {
+    '/a': {
+      get: { operationId: 'get', parameters: [list('c'), list('m', 'multi'), list('t', 'tsv')] },
+      put: { operationId: 'put', parameters: [{ in: 'body', name: 'b', schema: { $ref: '#/definitions/A' } }] },
+      post: { operationId: 'post', parameters: [list('f', 'pipes', 'formData')] },
+      patch: { operationId: 'patch', parameters: [{ in: 'formData', name: 'f', type: 'file', required: true }] },
+    },
+  };
+  const { api, execute } = await operated(t, {
+    swagger: '2.0',
+    basePath: '/v2',
+    paths,
+    definitions: { A: object({ n: INTEGER }) },
+  });
+  Object.assign(api.document, { host: `127.0.0.1:${api.port}`, schemes: ['https', 'http'] });
+  assert.equal(
+    (await execute('get', { query: { c: [1, 2], m: [1, 2], t: [1, 2] } })).data.url,
+    '/v2/a?c=1,2&m=1&m=2&t=1%092',
+  );
+  assertFails(await execute('put', { body: { n: 'x' } }), /body\.n/);
+  assert.equal((await execute('post', { body: { f: [1, 2] } })).data.body, 'f=1%7C2');
+  assert.match(
+    (await execute('patch', { body: { f: { filename: 'a.txt', text: 'hi' } } })).data.body,
+    /filename="a.txt".*hi/s,
+  );
+});

@@ -1,0 +1,295 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { promisify } from 'node:util';
+import { isPublicAddress, lookupWith } from '../../../lib/sources/openapi/net/addresses.ts';
+import { ADAPTERS } from '../../support/http.ts';
+import {
+  assertFails,
+  callerOf,
+  documentOf,
+  gatewayServer,
+  json,
+  operated,
+  parameter,
+  raw,
+  redirect,
+  startApi,
+  toolsOver,
+} from './support.ts';
+
+const OPEN = { allowHosts: ['127.0.0.1'] };
+const ANN = { caller: { id: 'ann', scopes: [] } };
+const simple = (more, operation) => documentOf({ '/a': { get: { operationId: 'op', ...operation } } }, more);
+const twoApis = (t) => Promise.all([startApi(t, simple()), startApi(t, simple())]);
+const leaked = (api, secret) => JSON.stringify([api.seen, api.specFetches]).includes(secret);
+
+const securitySchemes = {
+  'api-key': { type: 'apiKey', in: 'query', name: 'key' },
+  header: { type: 'apiKey', in: 'header', name: 'X-Key' },
+  cookie: { type: 'apiKey', in: 'cookie', name: 'sid' },
+  basic: { type: 'http', scheme: 'basic' },
+  oauth: { type: 'oauth2' },
+};
+const credentials = {
+  API_KEY: 'secret/query',
+  HEADER: 'secret-header',
+  COOKIE: 'secret-cookie',
+  BASIC: 'me:secret-pass',
+  OAUTH: 'secret-token',
+};
+const secured = (security, operation) => simple({ components: { securitySchemes }, security }, operation);
+
+async function overHttp(t, server, options) {
+  const http = await ADAPTERS.fetch(t, server, options);
+  return (headers, query = '') =>
+    toolsOver(async (name, args) => {
+      const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: args } });
+      return (await (await http.send({ path: `/mcp${query}`, headers, body })).json()).result;
+    });
+}
+
+test("the operator's credentials feed the document's schemes, and no reply shows them", async (t) => {
+  const cases = [
+    [
+      [{ 'api-key': [], header: [] }],
+      ({ url, headers }) => [url, headers['x-key']],
+      ['/a?key=secret%2Fquery', 'secret-header'],
+    ],
+    [[{ cookie: [] }], ({ headers }) => headers.cookie, 'sid=secret-cookie'],
+    [[{ absent: [] }, {}, { basic: [] }], ({ headers }) => headers.authorization, `Basic ${btoa('me:secret-pass')}`],
+    [[{ oauth: ['read'] }], ({ headers }) => headers.authorization, 'Bearer secret-token'],
+    [[], ({ url, headers }) => [url, headers.authorization], ['/a', undefined]],
+  ];
+  for (const [security, sent, expected] of cases) {
+    const { api, server } = await operated(t, secured(security), { credentials });
+    const { execute, session } = callerOf(server, ANN);
+    const reply = await execute('op', { extractVariables: { all: '$' } });
+    assert.deepEqual(sent(api.last()), expected);
+    const shown = reply.text + (await session('getVariables')).text + (await session('getLastResponse')).text;
+    assert.doesNotMatch(shown, /secret|bWU6/);
+  }
+});
+
+test('secrets stay hidden however they were configured and however they are echoed', async (t) => {
+  const api = await startApi(t, simple({}, { parameters: [parameter('query', 'k', { default: 'secret-for-spec' })] }));
+  const { execute, describe } = callerOf(
+    gatewayServer({
+      document: `${api.spec}?code=secret-code-0123456789&format=json`,
+      documentHeaders: { 'x-api-key': 'secret-for-spec' },
+      baseUrl: `${api.origin}?key=secret-in-base`,
+      headers: { 'X-Tenant': 'secret-0123456789abcdef', 'X-Pin-Key': '12345678', 'X-Version': '2022-11-28' },
+    }),
+  );
+  const { text, data, specUrl } = await execute('op', { headers: { 'x-tenant': 'mine' } });
+  assert.equal(api.last().headers['x-tenant'], 'secret-0123456789abcdef');
+  assert.deepEqual([data.headers['x-version'], specUrl], ['2022-11-28', `${api.spec}?code=[hidden]&format=json`]);
+  assert.doesNotMatch(text + (await describe('op', { specUrl })).text, /secret|12345678|Failed/);
+  const echoes = [
+    json({ 'secret-in-base': [12345678] }, 200, { link: '</a?key=secret-in-base>' }),
+    raw('"\\u0073ecret-in-base"', { 'content-type': 'application/json' }),
+    raw('a secret-in-base', {}, 500),
+    raw('\0secret-in-base', { 'content-type': 'image/png' }),
+  ];
+  for (const echo of echoes) {
+    api.routes['/a'] = echo;
+    const reply = await execute('op');
+    assert.doesNotMatch(reply.text, /ecret-in|12345678/);
+    assert.equal(reply.attachment, undefined);
+  }
+});
+
+test('a profile secret is hidden in the address and in any later echo', async (t) => {
+  const { api, server } = await operated(t, simple());
+  const { execute, session } = callerOf(server, ANN);
+  await session('setAuthProfile', {
+    profileName: 'p',
+    auth: { type: 'apiKey', in: 'query', key: 'k', value: 'secret-value' },
+  });
+  const { url, data } = await execute('op', { authProfile: 'p' });
+  assert.deepEqual([url, data.url], [`${api.origin}/a?k=[hidden]`, '/a?k=[hidden]']);
+  api.routes['/a'] = json(['secret-value']);
+  assert.deepEqual((await execute('op')).data, ['[hidden]']);
+});
+
+test('a 401 names the variable that would feed the scheme', async (t) => {
+  const { execute } = await operated(t, secured([{ 'api-key': [] }]), {}, { '/a': raw('', {}, 401) });
+  assert.match((await execute('op')).hint, /OPENAPI_AUTH_API_KEY/);
+});
+
+test("the operator's base address and credentials never apply to a caller's document", async (t) => {
+  const [ours, theirs] = await twoApis(t);
+  const options = {
+    ...OPEN,
+    document: ours.spec,
+    baseUrl: ours.origin,
+    credentials,
+    headers: { 'x-key': 'secret-fixed' },
+  };
+  const { execute } = callerOf(gatewayServer(options));
+  theirs.document = secured([{ oauth: [] }]);
+  assert.equal((await execute('op', { url: theirs.spec })).url, `${theirs.origin}/a`);
+  theirs.document.servers = [{ url: ours.origin }];
+  assert.equal((await execute('op', { url: `${theirs.spec}?again` })).url, `${ours.origin}/a`);
+  assert.ok(!leaked(theirs, 'secret') && !leaked(ours, 'secret'));
+  await execute('op');
+  assert.equal(ours.specFetches[0].headers['x-key'], 'secret-fixed');
+  assertFails(
+    await callerOf(gatewayServer({ ...options, singleApi: true })).execute('op', { url: theirs.spec }),
+    /--single-api/,
+  );
+});
+
+test('an operation on another origin gets credentials only if the operator names that origin', async (t) => {
+  const other = await startApi(t);
+  const document = { ...secured([{ header: [] }], { servers: [{ url: other.origin }] }), servers: [{ url: '/' }] };
+  for (const credentialOrigins of [[], [other.origin]]) {
+    const { session, execute } = await operated(t, document, { credentials, credentialOrigins });
+    await execute('op', { sessionId: (await session('setVariables', { variables: { token: 'T' } })).sessionId });
+    const { authorization, 'x-key': key } = other.last().headers;
+    assert.deepEqual(
+      [authorization, key],
+      credentialOrigins.length > 0 ? ['Bearer T', 'secret-header'] : [undefined, undefined],
+    );
+  }
+});
+
+test('stored variables and profiles go only to the API that they were stored for', async (t) => {
+  const [a, b] = await twoApis(t);
+  a.routes['/a'] = json({ token: 'secret-token' });
+  b.routes['/a'] = raw('', {}, 401);
+  const { execute, session } = callerOf(gatewayServer(OPEN), ANN);
+  await execute('op', { url: a.spec, extractVariables: { token: 'token' } });
+  await session('setAuthProfile', { profileName: 'p', auth: { type: 'bearer', token: 'secret-profile' } });
+  await session('useAuthProfile', { profileName: 'p' });
+  assert.match((await execute('op', { url: b.spec })).hint, /"token" belongs to .* "p" belongs to /);
+  for (const args of [{ query: { q: '{{token}}' } }, { headers: { h: 'a {{token}}' } }, { authProfile: 'p' }]) {
+    assertFails(await execute('op', { url: b.spec, ...args }), /belongs to http/);
+  }
+  assert.ok(!leaked(b, 'secret'));
+  await execute('op', { url: a.spec });
+  assert.equal(a.last().headers.authorization, 'Bearer secret-profile');
+});
+
+test('the API in use is the one last searched, or with none, the first to be called', async (t) => {
+  for (const isSearched of [true, false]) {
+    const [a, b] = await twoApis(t);
+    const { execute, session, search } = callerOf(gatewayServer(OPEN), ANN);
+    if (isSearched) await search('', { url: a.spec });
+    await session('setVariables', { variables: { token: 'secret' } });
+    for (const { spec } of isSearched ? [b, a] : [a, b]) await execute('op', { url: spec });
+    assert.deepEqual([leaked(a, 'secret'), leaked(b, 'secret')], [true, false]);
+  }
+});
+
+test('no credential follows a redirect to another origin, and what comes from there belongs there', async (t) => {
+  const other = await startApi(t, {}, { '/b': json({ id: 'theirs' }) });
+  const { api, server } = await operated(t, secured([{ 'api-key': [], header: [], cookie: [] }]), { credentials });
+  const { execute, session } = callerOf(server, ANN);
+  await session('setVariables', { variables: { token: 'secret-token', mine: 'secret-variable' } });
+  api.routes['/a'] = (response, { url }) => redirect(other.origin + url.replace('/a', '/b'), 307)(response);
+  assert.equal(
+    (await execute('op', { query: { page: 2 }, headers: { h: '{{mine}}' }, extractVariables: { id: 'id' } })).status,
+    200,
+  );
+  assert.equal(other.last().url, '/b?page=2');
+  assertFails(await execute('op', { query: { q: '{{id}}' } }), /belongs to/);
+  assert.match((await execute('op', { query: { q: 'a {{mine}}' } })).hint, /not followed/);
+  api.routes['/a'] = (response, { url }) => redirect(`${other.origin}/b?from=${encodeURIComponent(url)}`)(response);
+  const { status, text } = await execute('op');
+  assert.deepEqual([status, leaked(other, 'secret'), text.includes('secret')], [302, false, false]);
+});
+
+test("a caller's authorization fetches the document that its connection names, and nothing else", async (t) => {
+  const [a, b] = await twoApis(t);
+  const authorization = 'Bearer secret';
+  a.document = simple({ 'x-more': { $ref: `${b.origin}/part` } });
+  const connect = await overHttp(t, gatewayServer(OPEN));
+  const ways = [
+    [{}, `?url=${a.spec}?1`],
+    [{ url: `${a.spec}?2` }],
+    [{ 'x-openapi-url': `${a.spec}?3` }],
+    [{ 'x-openapi-spec-url': `${a.spec}?4` }],
+  ];
+  for (const [headers, query] of ways) {
+    const { execute } = connect({ ...headers, authorization }, query);
+    assert.equal((await execute('op')).data.headers.authorization, undefined);
+    assert.equal(a.specFetches.at(-1).headers.authorization, authorization);
+    assert.equal((await execute('op', { url: b.spec })).ok, true);
+  }
+  await connect({ authorization }).search('', { url: `${b.spec}?new` });
+  a.routes['/moved'] = redirect(b.spec);
+  assert.equal((await connect({ authorization, url: `${a.origin}/moved` }).search('')).count, 1);
+  assert.deepEqual([a.specFetches.length, leaked(b, 'secret')], [4, false]);
+});
+
+test('a protected document is cached for its credentials only', async (t) => {
+  const guarded = (response, { headers }) =>
+    json(simple(), headers.authorization === 'Bearer good' ? 200 : 401)(response);
+  const connect = await overHttp(t, (await operated(t, {}, {}, { '/spec': guarded })).server);
+  assert.equal((await connect({ authorization: 'Bearer good' }).search('')).count, 1);
+  for (const authorization of [undefined, 'Bearer bad'])
+    assertFails(await connect({ authorization }).search(''), /401/);
+});
+
+test("a token that was meant for this server is never sent on, shared or a caller's own", async (t) => {
+  for (const options of [{ token: 'secret' }, { auth: { authenticate: () => ANN.caller } }]) {
+    const { api, server } = await operated(t, simple(), OPEN);
+    const connect = await overHttp(t, server, options);
+    for (const query of ['', `?url=${api.spec}?named`])
+      assert.equal((await connect({ authorization: 'Bearer secret' }, query).execute('op')).ok, true);
+    assert.deepEqual([api.specFetches.length, leaked(api, 'secret')], [2, false]);
+  }
+});
+
+test('an address that a caller names must be public, as it resolves when the connection is made', async (t) => {
+  const api = await startApi(t, simple());
+  const { search } = callerOf(
+    gatewayServer({ document: `http://inner.test:${api.port}/spec`, resolver: async () => ['127.0.0.1'] }),
+  );
+  // The operator's own connection stays open, and must not be borrowed.
+  assert.equal((await search('')).count, 1);
+  for (const host of ['127.0.0.1', '2130706433', '0x7f.1', '[::ffff:127.0.0.1]', 'inner.test']) {
+    assertFails(
+      await search('', { url: `http://${host}:${api.port}/spec?mine` }),
+      /not a public address.*--allow-api-host/,
+    );
+  }
+  assert.equal(api.specFetches.length, 1);
+});
+
+test("so must whatever a caller's document refers or redirects to", async (t) => {
+  const [outer, inner] = await twoApis(t);
+  const options = { allowHosts: [`outer.test:${outer.port}`], resolver: async () => ['127.0.0.1'] };
+  const { execute, search } = callerOf(gatewayServer(options));
+  const at = (path) => ({ url: `http://outer.test:${outer.port}${path}` });
+  outer.routes = {
+    '/moved': redirect(inner.spec),
+    '/a': redirect(`http://outer.test:${inner.port}/a`),
+    '/server': json(simple({ servers: [{ url: inner.origin }] })),
+    '/refs': json(documentOf({ '/a': { $ref: inner.spec }, '/b': { $ref: import.meta.url } })),
+  };
+  for (const path of ['/moved', '/spec', '/server']) assertFails(await execute('op', at(path)), /--allow-api-host/);
+  assert.match(
+    (await search('', at('/refs'))).warnings.sort().join('\n'),
+    /only http and https.*not a public address/s,
+  );
+  assert.deepEqual([inner.seen, inner.specFetches], [[], []]);
+});
+
+test("the operator's document may move anywhere, but a call is not redirected to another private host", async (t) => {
+  const inner = await startApi(t, simple({ servers: [{ url: '/' }] }));
+  const moved = redirect(`http://inner.test:${inner.port}/spec`);
+  const { execute } = await operated(t, {}, { resolver: async () => ['127.0.0.1'] }, { '/spec': moved });
+  assert.equal((await execute('op')).ok, true);
+  inner.routes['/a'] = redirect(`${inner.origin}/b`);
+  assertFails(await execute('op'), /--allow-api-host/);
+});
+
+test('which addresses count as public (no connection is made)', async () => {
+  const special =
+    '0.1.2.3 10.1.2.3 100.64.1.2 127.1.2.3 169.254.1.2 172.31.1.2 192.168.1.2 224.1.2.3 :: ::1 fd12::1 fe80::1%eth0 ::ffff:10.1.2.3 64:ff9b::a01:203 2002:a01:203:: name';
+  assert.deepEqual(special.split(' ').filter(isPublicAddress), []);
+  assert.ok(['100.128.1.2', '172.32.1.2', '2a00::1'].every(isPublicAddress));
+  const lookup = promisify(lookupWith(async () => ['127.0.0.1', '172.32.1.2'], isPublicAddress));
+  assert.deepEqual(await lookup('mixed.test', { all: true }), [{ address: '172.32.1.2', family: 4 }]);
+});

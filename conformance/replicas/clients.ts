@@ -41,6 +41,11 @@ export async function connectAs(t, fleet, kind, name) {
           for (const key in inputRequests) await tasks.update(taskId, { [key]: await answer() });
         },
       }),
+    async runTask(tool, args) {
+      const { result, error } = await user.finishTask(await user.startTask(tool, args));
+      if (error) throw new Error(error.message);
+      return result.structuredContent;
+    },
     follow: (uri) =>
       tasks
         ? client.listen({ toolsListChanged: true, resourceSubscriptions: [uri] })

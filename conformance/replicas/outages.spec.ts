@@ -25,9 +25,7 @@ async function startLoad(t, tools) {
       const [tool, args] = [usable[turn % usable.length], { nonce: crypto.randomUUID(), ms: turn % 20 }];
       const call = { user, tool, nonce: args.nonce, started: performance.now() };
       try {
-        call.answer = tool.endsWith('_task')
-          ? (await user.finishTask(await user.startTask(tool, args))).result.structuredContent
-          : await user.call(tool, args);
+        call.answer = await (tool.endsWith('_task') ? user.runTask(tool, args) : user.call(tool, args));
       } catch (error) {
         call.error = error;
       }

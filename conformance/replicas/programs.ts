@@ -58,7 +58,7 @@ export class Program {
   }
 }
 
-function scratchFolder() {
+export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'plainwire-replicas-'));
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
   return folder;

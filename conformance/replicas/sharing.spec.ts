@@ -111,9 +111,8 @@ test("a legacy session is its owner's alone, and ends on every replica", async (
 test('a task is polled and answered through any replica', async (t) => {
   const ada = await connectAs(t, fleet, MODERN, 'ada');
   await onEachReplica(async (nonce) => {
-    const { result } = await ada.finishTask(await ada.startTask('converse_task', { nonce }));
-    const { replica } = result.structuredContent;
-    assert.deepEqual(result.structuredContent, { replica, askedBy: replica, caller: 'ada', nonce, word: "ada's word" });
+    const { replica, ...rest } = await ada.runTask('converse_task', { nonce });
+    assert.deepEqual(rest, { askedBy: replica, caller: 'ada', nonce, word: "ada's word" });
     return replica;
   });
 });

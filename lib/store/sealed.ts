@@ -1,10 +1,11 @@
+import type { Awaitable } from '../jsonrpc/awaitable.ts';
 import { messageOf } from '../jsonrpc/errors.ts';
 import { toBase64 } from '../protocol/base64.ts';
 import { Refusal, UNAVAILABLE } from '../protocol/errors.ts';
 import type { Sealer } from '../server/seal.ts';
 import type { Change, Store } from '../server/store.ts';
 
-/** Short records that were read lately are remembered, since a session's is read at each of its requests. */
+/** Recent short records are remembered with their sealed form, since opening one costs more than a whole call. */
 const MAX_REMEMBERED = 10_000;
 const MAX_REMEMBERED_LENGTH = 2048;
 
@@ -28,21 +29,17 @@ export class SealedStore implements Store {
   }
 
   async get(key: string): Promise<string | undefined> {
-    const known = this.#remembered.get(key);
-    const hashed = known?.hashed ?? (await hash(key));
-    const sealed = await this.#timed(this.#backend.get(hashed));
-    if (known && known.sealed === sealed) return known.value;
-    const value = await this.#open(sealed, key);
-    if (this.#remembered.size >= MAX_REMEMBERED) this.#remembered.clear();
-    if (value && sealed && sealed.length <= MAX_REMEMBERED_LENGTH) this.#remembered.set(key, { hashed, sealed, value });
-    return value;
+    const hashed = await this.#hash(key);
+    return this.#open(key, hashed, await this.#timed(this.#backend.get(hashed)));
   }
 
   async set(key: string, value: string, ttlMs: number): Promise<void> {
-    await this.#timed(this.#backend.set(await hash(key), await this.sealer.seal(value, `record ${key}`), ttlMs));
+    const hashed = await this.#hash(key);
+    await this.#timed(this.#backend.set(hashed, await this.#seal(key, hashed, value), ttlMs));
   }
 
   async update(key: string, change: Change, ttlMs: number): Promise<string | undefined> {
+    const hashed = await this.#hash(key);
     let value: string | undefined;
     let failure: { error: unknown } | undefined;
     let isOver = false;
@@ -50,17 +47,17 @@ export class SealedStore implements Store {
       // A caller who was told that this failed does not expect it to happen later.
       if (isOver) return undefined;
       try {
-        const before = await this.#open(sealed, key);
+        const before = await this.#open(key, hashed, sealed);
         const after = await change(before);
         value = after ?? before;
-        return after === undefined ? undefined : await this.sealer.seal(after, `record ${key}`);
+        return after === undefined ? undefined : await this.#seal(key, hashed, after);
       } catch (error) {
         // The caller's own error, which must not be taken for the store's.
         failure = { error };
         return undefined;
       }
     };
-    await this.#timed(this.#backend.update(await hash(key), changeSealed, ttlMs)).finally(() => {
+    await this.#timed(this.#backend.update(hashed, changeSealed, ttlMs)).finally(() => {
       isOver = true;
     });
     if (failure) throw failure.error;
@@ -68,8 +65,9 @@ export class SealedStore implements Store {
   }
 
   async delete(key: string): Promise<void> {
+    const hashed = await this.#hash(key);
     this.#remembered.delete(key);
-    await this.#timed(this.#backend.delete(await hash(key)));
+    await this.#timed(this.#backend.delete(hashed));
   }
 
   publish(channel: string, message: string): Promise<void> {
@@ -93,10 +91,30 @@ export class SealedStore implements Store {
     });
   }
 
-  async #open(sealed: string | undefined, key: string): Promise<string | undefined> {
+  #hash(key: string): Awaitable<string> {
+    return this.#remembered.get(key)?.hashed ?? hash(key);
+  }
+
+  #remember(key: string, hashed: string, sealed: string, value: string): void {
+    if (this.#remembered.size >= MAX_REMEMBERED) this.#remembered.clear();
+    if (sealed.length <= MAX_REMEMBERED_LENGTH) this.#remembered.set(key, { hashed, sealed, value });
+  }
+
+  async #seal(key: string, hashed: string, value: string): Promise<string> {
+    const sealed = await this.sealer.seal(value, `record ${key}`);
+    this.#remember(key, hashed, sealed, value);
+    return sealed;
+  }
+
+  async #open(key: string, hashed: string, sealed: string | undefined): Promise<string | undefined> {
     if (sealed === undefined) return undefined;
+    const known = this.#remembered.get(key);
+    if (known?.sealed === sealed) return known.value;
     const value = await this.sealer.open(sealed, `record ${key}`);
-    if (value !== undefined) return value;
+    if (value !== undefined) {
+      this.#remember(key, hashed, sealed, value);
+      return value;
+    }
     throw new Refusal(
       503,
       UNAVAILABLE,

@@ -46,6 +46,7 @@ export class TaskRun {
   #answered: ((answers: JsonObject) => void) | undefined;
   #syncing: Promise<void> | undefined;
   #isStale = false;
+  #hasBegun = false;
   #progressTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(record: TaskRecord, records: TaskRecords, request: RequestContext, done: () => void) {
@@ -63,7 +64,8 @@ export class TaskRun {
   }
 
   /** Sees the handler through to its result, starting from what it returned when it was first entered. */
-  async follow(first: Awaitable<CallToolResult | Asking>, enter: EnterTool): Promise<void> {
+  async follow(first: Awaitable<CallToolResult | Asking>, enter: EnterTool, maxResultLength: number): Promise<void> {
+    this.#hasBegun = true;
     try {
       let outcome = await first;
       for (let round = 1; outcome instanceof Asking; round++) {
@@ -72,8 +74,12 @@ export class TaskRun {
         outcome = await enter(this.context);
       }
       const result = shapeToolResult(outcome, this.context.terms.revision);
-      // A result that cannot be serialised must fail here, or each try at storing it would.
-      stringifyExact(result);
+      // A result that cannot be stored must fail here, or each try at storing it would.
+      if (stringifyExact(result).length > maxResultLength) {
+        throw new Error(
+          `The result is over the limit of ${maxResultLength} characters (maxResultLength). Return a link to it`,
+        );
+      }
       this.#ending ??= { status: 'completed', result };
     } catch (error) {
       // Through its wire form, which drops data that cannot be serialised.
@@ -93,6 +99,8 @@ export class TaskRun {
 
   /** Writes what has happened here and reads what has happened elsewhere. What fails is tried at the next call. */
   sync(): void {
+    // Until then its record may not have reached the store, and would be taken to have expired.
+    if (!this.#hasBegun) return;
     this.#isStale = true;
     this.#syncing ??= this.#syncOnce().finally(() => {
       this.#syncing = undefined;

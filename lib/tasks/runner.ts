@@ -22,6 +22,8 @@ export interface TaskOptions {
   pollIntervalMs?: number;
   /** Tasks that this process runs at once. More are refused. Default 1,000. */
   maxRunning?: number;
+  /** A task whose result is longer, in characters of JSON, fails. Default 16 Mi. */
+  maxResultLength?: number;
   /** A task fails when its process has given no sign of life for this long. Default 15 seconds. */
   leaseMs?: number;
 }
@@ -37,8 +39,14 @@ export class Tasks implements TaskRunner {
   #id: string | undefined;
   #heartbeat: ReturnType<typeof setTimeout> | undefined;
 
-  constructor({ ttlMs = 3_600_000, pollIntervalMs = 1000, maxRunning = 1000, leaseMs = 15_000 }: TaskOptions) {
-    this.#options = { ttlMs, pollIntervalMs, maxRunning, leaseMs };
+  constructor({
+    ttlMs = 3_600_000,
+    pollIntervalMs = 1000,
+    maxRunning = 1000,
+    maxResultLength = 2 ** 24,
+    leaseMs = 15_000,
+  }: TaskOptions) {
+    this.#options = { ttlMs, pollIntervalMs, maxRunning, maxResultLength, leaseMs };
     for (const [name, value] of Object.entries(this.#options)) {
       if (!(Number.isSafeInteger(value) && value > 0)) throw new RangeError(`${name} must be a whole number above 0`);
     }
@@ -113,7 +121,7 @@ export class Tasks implements TaskRunner {
         abandon();
         return first;
       }
-      run.follow(first, enter);
+      run.follow(first, enter, this.#options.maxResultLength);
     } catch (error) {
       abandon();
       throw error;

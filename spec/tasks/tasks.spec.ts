@@ -55,6 +55,7 @@ test('a failed tool completes its task, and only a protocol error fails it', asy
   });
   assert.equal((await ended(() => Promise.reject(new RpcError(7, 'no', circular)), 'failed')).error.code, 7);
   assert.equal((await ended(async () => circular, 'failed')).error.code, -32603);
+  assert.match((await ended(() => 'x'.repeat(2 ** 24), 'failed')).error.message, /maxResultLength/);
 });
 
 test('a task belongs to its caller', async () => {
@@ -158,6 +159,29 @@ test('a lease that has run out does not fail a task whose process then speaks up
     assert.equal((await other.get(taskId)).status, 'working');
     await until(async () => !(await store.get(`task:${taskId}`)).includes('missed'));
   }
+});
+
+test('a heartbeat that comes while a task is still being stored does not end it', async () => {
+  const store = memoryStore();
+  let leases = 0;
+  let isSlow = false;
+  async function set(key, ...rest) {
+    if (key.startsWith('runner:')) leases++;
+    else if (isSlow) {
+      const before = leases;
+      await until(() => leases > before + 1);
+    }
+    return store.set(key, ...rest);
+  }
+  const signals = [];
+  const { start } = setUp((_, { signal }) => new Promise(() => signals.push(signal)), {
+    store: { ...store, set },
+    leaseMs: 25,
+  });
+  await start();
+  isSlow = true;
+  await start();
+  assert.equal(signals[1].aborted, false);
 });
 
 test('progress in a tight loop is a few writes, of which the last stands', async () => {

@@ -90,13 +90,13 @@ export class Served {
   #headers({ method, params }: Pick<Call, 'method' | 'params'>) {
     const version = `MCP-Protocol-Version: ${this.#revision}\r\n`;
     if (this.#revision !== MODERN) return method === 'initialize' ? '' : version;
-    const name = params?.name ?? params?.uri;
+    const name = params?.name ?? params?.uri ?? params?.taskId;
     return `${version}Mcp-Method: ${method}\r\n${name ? `Mcp-Name: ${name}\r\n` : ''}`;
   }
 
   #prepare(call: Call) {
     const { method, params = {} } = call;
-    const sent = this.#revision === MODERN ? { ...params, _meta: { ...params._meta, ...modernMeta } } : params;
+    const sent = this.#revision === MODERN ? { ...params, _meta: { ...modernMeta, ...params._meta } } : params;
     return { call, headers: this.#headers(call), afterId: JSON.stringify({ method, params: sent }).slice(1) };
   }
 

@@ -85,10 +85,12 @@ describe('lists', () => {
   test('pages without end are refused', async (t) => {
     const { client } = await scriptedClient(t, LEGACY, {
       'tools/list': () => ({ tools: [], nextCursor: 'again' }),
+      'resources/list': (_, id) => ({ resources: Array(500_001).fill({ uri: '' }), nextCursor: String(id) }),
       'prompts/list': (_, id) => ({ prompts: [], nextCursor: String(id) }),
     });
     await assert.rejects(client.listTools(), /go round in a circle/);
     await assert.rejects(client.listPrompts(), /over the limit of 10000 pages/);
+    await assert.rejects(client.listResources(), /or 1000000 items/);
   });
 
   test('a malformed tool is named, and costs only itself', async (t) => {

@@ -26,7 +26,7 @@ const exactly = (value) => {
 const [TEXT, LIST, MAP] = ['blue', ['blue', 'black'], { r: 'x', g: 'y' }];
 const ARGUMENTS = { path: 'pathParams', query: 'query', header: 'headers' };
 
-// Prism crashes on a list or an object in a path that has commas, and reads no exploded label object.
+// Prism crashes on commas in a path, misreads exploded label objects and spaceDelimited, and lowers the case of keys.
 // spec/ holds those to the specification's table.
 const STYLES = [
   ['path', 'simple', false, TEXT],
@@ -36,7 +36,6 @@ const STYLES = [
   ['header', 'simple', true, TEXT, LIST, MAP],
   ['query', 'form', false, TEXT, LIST, MAP],
   ['query', 'form', true, 'a&b=c é+', 7, true, LIST, MAP],
-  ['query', 'spaceDelimited', false, LIST],
   ['query', 'pipeDelimited', false, LIST],
   ['query', 'deepObject', true, MAP],
 ].flatMap(([location, style, explode, ...values]) =>

@@ -99,7 +99,7 @@ export class Api {
   permitPath(operation: Operation, path: string): void {
     if (this.operations.length === this.#all.length && !this.#options.excludePaths?.length) return;
     // Some servers route by the decoded path, in which "%2F" is a slash.
-    for (const reading of [path, percentDecode(path.replace(/%2F/g, '%252F')), percentDecode(path)]) {
+    for (const reading of new Set([path, percentDecode(path.replace(/%2F/g, '%252F')), percentDecode(path)])) {
       this.#permit(operation, reading);
       const reached = route(this.#all, operation.method, reading)?.operation;
       if (reached) this.#permit(reached);

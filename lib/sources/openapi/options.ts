@@ -45,7 +45,7 @@ export interface OpenApiOptions extends Filters {
   /** Replaces every server address in `document`. */
   baseUrl?: string;
   /** A secret for each security scheme of `document`, by the scheme's name. For `basic` it is `user:password`. */
-  credentials?: Record<string, string>;
+  credentials?: Record<string, string | undefined>;
   /** Sent with every call to the API of `document`. A caller cannot replace them. */
   headers?: Record<string, string>;
   /** Sent when `document` is fetched. */

@@ -6,7 +6,7 @@ export const HIDDEN = '[hidden]';
 /** Whether a header or query parameter may be a credential: by its name, or because its value is long and opaque. */
 export const isSecret = (name: string, value: string): boolean =>
   /auth|key|token|secret|pass|cookie|sig|session|cred|jwt/i.test(name) ||
-  /^[\w+/=%.~-]{16,}$/.test(value.replace(/^\w+\/[a-z.+-]+$/, ''));
+  (/^(?=.*\d)[\w+/=%.~-]{16,}$/.test(value) && !/(id|version|accept|agent|type)$/i.test(name));
 
 /** The credentials in the query of an address. */
 export const secretsInQuery = ({ searchParams }: URL): string[] =>

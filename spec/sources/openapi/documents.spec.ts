@@ -204,6 +204,20 @@ test('a document may refer to 2,000 files', async (t) => {
   assertFails(await fromFiles(t, { 'a.json': { ...SIMPLE, references } }).search(''), /more than 2000 files/);
 });
 
+test('a document may have 100,000 operations, and an operation or a call 1,000 parameters', async (t) => {
+  const many = (length, entry) => Object.fromEntries(Array.from({ length }, (_, n) => entry(n)));
+  const item = { additionalOperations: many(1000, (n) => [n, 'malformed']) };
+  const huge = documentOf(
+    many(101, (n) => [`/${n}`, { $ref: '#/x-item' }]),
+    { 'x-item': item },
+  );
+  assertFails(await fromFiles(t, { 'a.json': huge }).search(''), /more than 100000 operations/);
+  const wide = { operationId: 'op', parameters: Array(1001).fill(parameter('query', 'a')) };
+  const { execute } = await operated(t, documentOf({ '/a': { get: wide } }));
+  assertFails(await execute('op'), /more than 1000 parameters/);
+  assertFails(await execute('op', { query: many(1001, (n) => [n, 1]) }), /^Invalid input: query: .*1000/);
+});
+
 test('a document is fetched once, again on request, and served as stale while it is down', async (t) => {
   const { api, search, tool } = await operated(t, SIMPLE);
   await Promise.all([search(''), search('')]);

@@ -108,7 +108,8 @@ test('a profile secret is hidden in the address and in any later echo', async (t
   const { url, data } = await execute('op', { authProfile: 'p' });
   assert.deepEqual([url, data.url], [`${api.origin}/a?k=[hidden]`, '/a?k=[hidden]']);
   api.routes['/a'] = json(['secret-value']);
-  assert.deepEqual((await execute('op')).data, ['[hidden]']);
+  const later = await execute('op', { extractVariables: { token: '0' } });
+  assert.deepEqual([later.data, later.extracted], [['[hidden]'], []]);
 });
 
 test('a 401 names the variable that would feed the scheme', async (t) => {

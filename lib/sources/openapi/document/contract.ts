@@ -29,6 +29,8 @@ export interface Contract {
   security: string[][];
 }
 
+const MAX_PARAMETERS = 1000;
+
 /** OpenAPI tells tools to ignore the first three as parameters, and the gateway sets the others itself. */
 const IGNORED_HEADERS = /^(accept|content-type|authorization|content-length|accept-encoding|host)$/i;
 
@@ -81,7 +83,10 @@ function acceptOf(root: Dict, responses: Dict): string {
 }
 
 function build(root: Dict, { node, pathItem, path }: Operation): Contract {
-  const declared = [...asList(pathItem.parameters), ...asList(node.parameters)]
+  const written = [...asList(pathItem.parameters), ...asList(node.parameters)];
+  if (written.length + path.split('{').length - 1 > MAX_PARAMETERS)
+    throw new GatewayError(`The operation has more than ${MAX_PARAMETERS} parameters.`);
+  const declared = written
     .map((parameter) => resolve(root, parameter))
     .filter((parameter) => parameter.name !== undefined);
   const modern = root.swagger ? upgradeOperation(root, node, declared) : { ...node, parameters: declared };

@@ -1,5 +1,6 @@
 import { messageOf } from '../../../jsonrpc/errors.ts';
 import { isObject } from '../../../jsonrpc/json.ts';
+import { GatewayError } from '../error.ts';
 import { asDict, asList, asText, type Dict } from '../values.ts';
 import { resolve } from './references.ts';
 
@@ -15,6 +16,7 @@ export interface Operation {
   pathItem: Dict;
 }
 
+const MAX_OPERATIONS = 100_000;
 const METHODS = new Set(['get', 'post', 'put', 'patch', 'delete', 'head', 'options', 'trace', 'query']);
 
 function methodsOf(pathItem: Dict): [string, unknown][] {
@@ -36,10 +38,18 @@ export function listOperations(root: Dict, problems: string[]): Operation[] {
       continue;
     }
     for (const [name, written] of methodsOf(pathItem)) {
+      // References can make a small document stand for any number.
+      if (operations.length + problems.length >= MAX_OPERATIONS) {
+        throw new GatewayError(`Failed to load OpenAPI spec: it has more than ${MAX_OPERATIONS} operations`, {
+          hint: 'Split the document.',
+        });
+      }
       const method = name.toUpperCase();
+      if (!isObject(written) || !/^[A-Z-]+$/.test(method) || method === 'CONNECT') {
+        problems.push(`${method} ${path} was left out: It is malformed.`);
+        continue;
+      }
       try {
-        if (!isObject(written) || !/^[A-Z-]+$/.test(method) || method === 'CONNECT')
-          throw new Error('It is malformed.');
         const node = resolve(root, written);
         const declared = asText(node.operationId);
         // The first keeps a duplicated id; the others get the generated one, so that each hit can be called.

@@ -76,7 +76,9 @@ export class OperatorCredentials {
 
   constructor(options: OpenApiOptions) {
     const { credentials = {}, headers, document, documentHeaders, baseUrl, credentialOrigins = [] } = options;
-    this.#secrets = new Map(Object.entries(credentials).map(([scheme, secret]) => [loosely(scheme), secret.trim()]));
+    this.#secrets = new Map(
+      Object.entries(credentials).flatMap(([scheme, secret]) => (secret ? [[loosely(scheme), secret.trim()]] : [])),
+    );
     const all = { ...(baseUrl && userInfoHeaders(new URL(baseUrl))), ...lowerCaseNames(headers) };
     this.#headers = fromHeaders(all);
     const addresses = [baseUrl, document].filter((one) => URL.canParse(String(one))).map((one) => new URL(String(one)));

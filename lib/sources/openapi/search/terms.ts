@@ -19,6 +19,7 @@ const WEIGHT = {
 const QUANTITIES = new Set(['all', 'multiple', 'single', 'specific', 'existing', 'new'].map(stem));
 const OPENING = 160;
 const OPENING_SENTENCE = /^.{0,160}?(?=\.\s|\n|$)|^.{0,160}\s/;
+const NAMES_LENGTH = 1000;
 const DESCRIPTION_LENGTH = 240;
 
 export interface Entry {
@@ -51,10 +52,15 @@ function verbOf(summaryWords: string[], idWords: string[]): string {
 }
 
 /** The names of an operation's own parameters and of the top-level fields of its body. */
-function inputNames(root: Dict, node: Dict): string {
+function inputNames(root: Dict, node: Dict, known: Map<Dict, string>): string {
   const [media] = Object.values(asDict(asDict(node.requestBody).content));
-  const fields = Object.keys(asDict(resolveLeniently(root, asDict(media).schema).properties));
-  return [...asList(node.parameters).map((parameter) => asText(asDict(parameter).name)), ...fields].join(' ');
+  const properties = asDict(resolveLeniently(root, asDict(media).schema).properties);
+  // Many operations may share one large schema.
+  if (!known.has(properties)) known.set(properties, Object.keys(properties).join(' ').slice(0, NAMES_LENGTH));
+  const names = asList(node.parameters)
+    .slice(0, 100)
+    .map((parameter) => asText(asDict(parameter).name));
+  return `${names.join(' ').slice(0, NAMES_LENGTH)} ${known.get(properties)}`;
 }
 
 /** An inverted index of the words of operations. */
@@ -62,6 +68,7 @@ export class TermIndex {
   readonly entries: Entry[] = [];
   readonly terms = new Map<string, Term>();
   readonly #byInitial = new Map<string, Term[]>();
+  readonly #fieldNames = new Map<Dict, string>();
   /** Each spelling is stemmed once; null marks a stop word. */
   readonly #spellings = new Map<string, Term | null>();
 
@@ -143,7 +150,7 @@ export class TermIndex {
     this.#add(wordsOf(path.replace(/(^|\})[^{]*/g, ' ')), WEIGHT.placeholder);
     if (summary) this.#add(wordsOf(opening), WEIGHT.opening);
     this.#add(wordsOf(description.slice(opening.length)), WEIGHT.mention);
-    this.#add(wordsOf(inputNames(root, node)), WEIGHT.mention);
+    this.#add(wordsOf(inputNames(root, node, this.#fieldNames)), WEIGHT.mention);
 
     const name = summary ? summaryTerms : idTerms;
     if (name[0]) name[0].leads = true;

@@ -14,7 +14,7 @@ import { fitToBudget } from '../response/budget.ts';
 import { assess, type Expectation } from '../response/expect.ts';
 import { select, valueAt } from '../response/paths.ts';
 import { noteworthy, readResponse } from '../response/read.ts';
-import { Concealer } from '../secrets.ts';
+import { Concealer, HIDDEN } from '../secrets.ts';
 import { Release } from '../state/release.ts';
 import type { Session } from '../state/session.ts';
 import { type Reply, withData } from './reply.ts';
@@ -77,7 +77,10 @@ async function extract(
   const found = Object.entries(paths).flatMap(([name, path]) => {
     const value = valueAt(data, path);
     if (value === undefined) warnings.push(`extractVariables.${name}: the response has nothing at ${path}.`);
-    return value === undefined ? [] : [[name, { value, origin }] as const];
+    else if (value === HIDDEN)
+      warnings.push(`extractVariables.${name}: ${path} is a hidden credential, and was not stored.`);
+    else return [[name, { value, origin }] as const];
+    return [];
   });
   if (found.length === 0) return [];
   await session.change((state) => {

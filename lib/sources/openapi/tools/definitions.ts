@@ -144,9 +144,12 @@ export const DEFINITIONS = {
 
 const stringMap = { type: 'object', additionalProperties: { type: 'string' }, maxProperties: 100 };
 
+const parameters = { type: 'object', maxProperties: 1000 };
+
 /** What is enforced where the portable schema has to say less. */
 const EXACT: Dict = {
   body: true,
+  ...{ pathParams: parameters, query: parameters, headers: parameters, cookies: parameters },
   sessionId: { type: 'string', maxLength: 200 },
   extractVariables: stringMap,
   fields: { ...call.fields, maxItems: 100, items: { type: 'string', maxLength: 500 } },

@@ -1,6 +1,6 @@
 // The published schemas keep to what every client accepts: one type for each property, no references, no combinators.
 import type { ToolDefinition } from '../../../server/index.ts';
-import type { Dict } from '../values.ts';
+import { asDict, type Dict } from '../values.ts';
 
 const text = (description: string) => ({ type: 'string', description });
 const number = (description: string) => ({ type: 'number', description });
@@ -144,12 +144,9 @@ export const DEFINITIONS = {
 
 const stringMap = { type: 'object', additionalProperties: { type: 'string' }, maxProperties: 100 };
 
-const parameters = { type: 'object', maxProperties: 1000 };
-
 /** What is enforced where the portable schema has to say less. */
 const EXACT: Dict = {
   body: true,
-  ...{ pathParams: parameters, query: parameters, headers: parameters, cookies: parameters },
   sessionId: { type: 'string', maxLength: 200 },
   extractVariables: stringMap,
   fields: { ...call.fields, maxItems: 100, items: { type: 'string', maxLength: 500 } },
@@ -166,6 +163,9 @@ const EXACT: Dict = {
 
 /** The schema that a tool's arguments are held to. Every tool takes a `sessionId`, since models pass it to all. */
 export function enforcedSchema({ properties, required }: { properties: Dict; required: string[] | undefined }): Dict {
-  const exact = Object.entries({ sessionId, ...properties }).map(([name, schema]) => [name, EXACT[name] ?? schema]);
+  const exact = Object.entries({ sessionId, ...properties }).map(([name, schema]) => [
+    name,
+    EXACT[name] ?? { ...asDict(schema), maxProperties: 1000 },
+  ]);
   return { ...object(Object.fromEntries(exact), required), additionalProperties: false };
 }

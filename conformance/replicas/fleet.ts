@@ -26,7 +26,7 @@ export async function startFleet() {
   const url = `http://127.0.0.1:${port}/mcp`;
   const replicas = ports.map((own, index) => {
     const args = [
-      [PLAINWIRE, 'serve', 'app.js', '--http', '--port', `${own}`, '--store', redis.url],
+      [PLAINWIRE, 'serve', 'app.js', '--http', '--port', `${own}`, '--store', redis.url, '--grace', '60'],
       ['--issuer', issuer.url, '--public-url', url],
       ['--openapi', `${api.url}/openapi.json`, '--base-url', api.url],
     ];

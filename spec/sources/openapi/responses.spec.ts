@@ -146,6 +146,21 @@ test('cancelling a call closes its connection', async (t) => {
   assert.equal(response.writableEnded, false);
 });
 
+test('a write that is cancelled while its document loads is never sent', async (t) => {
+  const { api, line, execute } = await answering(t);
+  const arrived = deferred();
+  api.routes['/spec'] = arrived.resolve;
+  line.call('api_execute', { operationId: 'post' });
+  const response = await arrived.promise;
+  await line.cancelLast();
+  json(document)(response);
+  await execute('get');
+  assert.deepEqual(
+    api.seen.map(({ method }) => method),
+    ['GET'],
+  );
+});
+
 test('when a kept connection drops, a read is sent again and a write never is', async (t) => {
   for (const [id, attempts, ok] of [
     ['get', 2, true],

@@ -1,5 +1,6 @@
 import type { Agent, request as httpRequest, IncomingHttpHeaders } from 'node:http';
 import { promisify } from 'node:util';
+import type { Context } from '../../../server/index.ts';
 import { isRead } from '../document/operations.ts';
 
 export interface HttpRequest {
@@ -23,7 +24,8 @@ export interface Bounds {
   /** On the clock of `performance.now()`. */
   deadline: number;
   maxBytes: number;
-  signal?: AbortSignal | undefined;
+  /** The call whose cancellation ends the request. */
+  call?: Pick<Context, 'signal'>;
 }
 
 export interface Pool {
@@ -34,14 +36,17 @@ export interface Pool {
 /** A host name, or an IP address without its brackets. */
 export const hostOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, '');
 
+/** Making an AbortSignal costs a sixth of a quick call, so a request is watched only once it has run this long. */
+const UNWATCHED_MS = 20;
+
 const tooLarge = (maxBytes: number) => new Error(`the response is larger than the limit of ${maxBytes} bytes`);
 
 /** One request and its whole response, still compressed. */
 export function exchange(pool: Pool, request: HttpRequest, bounds: Bounds): Promise<HttpResponse> {
   const { method, url, headers, body } = request;
-  const { deadline, maxBytes, signal } = bounds;
+  const { deadline, maxBytes, call } = bounds;
   return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
+    if (!isRead(method)) call?.signal.throwIfAborted();
     const outgoing = pool.request({
       agent: pool.agent,
       host: hostOf(url),
@@ -51,6 +56,7 @@ export function exchange(pool: Pool, request: HttpRequest, bounds: Bounds): Prom
       // Node gives a DELETE or GET body no length of its own accord, and the server would read it as the next request.
       headers: body === undefined ? headers : { ...headers, 'content-length': Buffer.byteLength(body) },
     });
+    let signal: AbortSignal | undefined;
     let mayResend = isRead(method);
     const release = () => {
       mayResend = false;
@@ -63,9 +69,13 @@ export function exchange(pool: Pool, request: HttpRequest, bounds: Bounds): Prom
       outgoing.destroy();
     };
     const cancel = () => fail(signal?.reason);
-    // A whole number, since Node keeps a list of timers for each distinct duration.
-    const timer = setTimeout(() => fail(new Error('it timed out')), Math.ceil(deadline - performance.now()));
-    signal?.addEventListener('abort', cancel);
+    let timer = setTimeout(() => {
+      signal = call?.signal;
+      if (signal?.aborted) return cancel();
+      signal?.addEventListener('abort', cancel);
+      // A whole number, since Node keeps a list of timers for each distinct duration.
+      timer = setTimeout(() => fail(new Error('it timed out')), Math.max(Math.ceil(deadline - performance.now()), 1));
+    }, UNWATCHED_MS);
 
     outgoing.on('error', (error: NodeJS.ErrnoException) => {
       // A server may close an idle connection just as it is reused. Only a read is safe to send again.

@@ -142,7 +142,7 @@ export async function callOperation(
       trust: api.isOperators ? 'first' : 'none',
       deadline: performance.now() + limits.timeoutMs,
       maxBytes: limits.responseBytes,
-      signal: context.signal,
+      call: context,
       secrets,
       bound: release.used,
     })

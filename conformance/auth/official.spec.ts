@@ -18,24 +18,27 @@ const STOPS = {
   'auth/iss-normalized': /does not name the issuer/,
 };
 
-/** How many scenarios there are, and how many of their checks succeeded. */
+/** How many scenarios there are, and how many checks succeeded. One that is made for each request counts once. */
 function counts(results, scenarios = Object.keys(results)) {
-  const checks = assertPassed(results, scenarios);
+  assertPassed(results, scenarios);
   for (const name of scenarios)
     assert.match(results[name].stderr, STOPS[name] ?? /^$/, `${name}: ${results[name].stderr}`);
-  return [scenarios.length, checks];
+  const passed = scenarios.flatMap((name) =>
+    results[name].checks.filter(({ status }) => status === 'SUCCESS').map(({ id }) => `${name} ${id}`),
+  );
+  return [scenarios.length, new Set(passed).size];
 }
 
 it('the client passes the auth scenarios that 2026-07-28 requires', async () => {
   const suites = await Promise.all(
     ['auth', 'draft'].map((suite) => run('--suite', suite, '--spec-version', '2026-07-28')),
   );
-  assert.deepEqual(counts(Object.assign(...suites), required('2026-07-28')), [25, 352]);
+  assert.deepEqual(counts(Object.assign(...suites), required('2026-07-28')), [25, 296]);
 });
 
 it('the client passes the auth scenarios that 2025-11-25 requires', async () => {
   const results = await run('--suite', 'auth', '--spec-version', '2025-11-25');
-  assert.deepEqual(counts(results, required('2025-11-25')), [14, 229]);
+  assert.deepEqual(counts(results, required('2025-11-25')), [14, 183]);
 });
 
 it('the client passes the auth scenarios of 2025-03-26 and of client credentials', async () => {
@@ -44,5 +47,5 @@ it('the client passes the auth scenarios of 2025-03-26 and of client credentials
     run('--scenario', 'auth/client-credentials-jwt'),
     run('--scenario', 'auth/client-credentials-basic'),
   ]);
-  assert.deepEqual(counts(Object.assign(...suites)), [4, 36]);
+  assert.deepEqual(counts(Object.assign(...suites)), [4, 23]);
 });

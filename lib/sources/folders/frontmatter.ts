@@ -35,7 +35,7 @@ export function readMarkdown(path: string, root: string, footprint: Footprint, t
 }
 
 export function parseMarkdown(saved: string, warn: (warning: string) => void, typed = false): Markdown {
-  const text = saved.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const text = (saved.includes('\r') ? saved.replace(/\r\n?/g, '\n') : saved).replace(/^\uFEFF/, '');
   const opening = OPENING.exec(text)?.[0];
   if (!opening) return { body: text };
   const rest = text.slice(opening.length);

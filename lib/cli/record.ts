@@ -12,7 +12,7 @@ import type { ListenOptions } from '../transport/http/node.ts';
 import { CommandError, defineCommand, EXIT_FAILED, EXIT_NO_CONNECTION, EXIT_OK } from './command.ts';
 import { LISTEN_FLAGS, listenOptions } from './serve/listen.ts';
 import { parseTarget, TARGET_FLAGS, TARGET_HELP } from './target.ts';
-import { warn } from './transcripts.ts';
+import { signalled, warn } from './transcripts.ts';
 
 /** Each legacy session on HTTP has a process of its own. */
 const MAX_PROCESSES = 32;
@@ -82,20 +82,6 @@ function open(file: string, mode: 'a+' | 'w' | 'wx', transport: 'stdio' | 'http'
       throw new CommandError(`${file} cannot be written: ${messageOf(error)}`);
     throw new CommandError(`${file} exists. Name another file, add to it with --append, or replace it with --force`);
   }
-}
-
-/** Resolves to the exit code for the first signal. A second ends the process at once. */
-function signalled(): Promise<number> {
-  return new Promise((resolve) => {
-    let isSecond = false;
-    for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-      process.on(name, () => {
-        if (isSecond) process.exit(128 + constants.signals[name]);
-        isSecond = true;
-        resolve(128 + constants.signals[name]);
-      });
-    }
-  });
 }
 
 async function fromCommand(command: CommandTarget, recorder: Recorder, http?: ListenOptions): Promise<Running> {

@@ -1,13 +1,10 @@
-import { constants } from 'node:os';
-import { stringifyExact } from '../jsonrpc/json.ts';
-import { printable } from '../text/printable.ts';
 import { readHeader } from '../transcript/file.ts';
 import { replay } from '../transcript/replay/replay.ts';
 import { describeDifference, type ReplayReport } from '../transcript/replay/report.ts';
-import { styled } from './client/terminal.ts';
+import { styled, Terminal } from './client/terminal.ts';
 import { CommandError, defineCommand, EXIT_FAILED, EXIT_OK } from './command.ts';
 import { parseTarget, TARGET_FLAGS, TARGET_HELP } from './target.ts';
-import { explain, warn } from './transcripts.ts';
+import { explain, signalled, warn } from './transcripts.ts';
 
 const MAX_PRINTED = 50;
 
@@ -42,10 +39,9 @@ ${TARGET_HELP}`,
     // Before any call is made, since a later name may be mistyped.
     for (const file of files) await readHeader(file).catch(explain);
     // Exiting, rather than being killed, ends the server's processes too.
-    for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-      process.once(name, () => process.exit(128 + constants.signals[name]));
-    }
+    signalled().then(process.exit);
 
+    const terminal = new Terminal();
     const reports = [];
     for (const file of files) {
       const report = await replay(file, target, { ignore, update, timeoutMs: Number(timeout) * 1000, warn }).catch(
@@ -53,9 +49,9 @@ ${TARGET_HELP}`,
       );
       const updated = update === true && report.finished && report.differenceCount > 0;
       reports.push({ file, ...report, updated });
-      if (!flags.json) console.log(account(file, report, updated));
+      if (!flags.json) terminal.print(account(file, report, updated));
     }
-    if (flags.json) console.log(printable(stringifyExact(reports, 2)));
+    if (flags.json) terminal.printJson(reports);
     return reports.every(({ differenceCount, updated }) => differenceCount === 0 || updated) ? EXIT_OK : EXIT_FAILED;
   },
 });

@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 import { stringifyExact } from '../jsonrpc/json.ts';
 import { printable } from '../text/printable.ts';
-import { readTranscript } from '../transcript/file.ts';
+import { readInRuns } from '../transcript/file.ts';
 import { type Header, isHeader, millisecondsBetween } from '../transcript/format.ts';
 import { type Moment, Timeline } from '../transcript/timeline.ts';
 import { oneLine, styled } from './client/terminal.ts';
@@ -13,9 +13,6 @@ const FLAGS = {
   full: { help: 'Do not shorten arguments and results' },
   json: { help: 'Print each event as a line of JSON' },
 } as const;
-
-/** Output is written in pieces of about this length. */
-const PIECE_LENGTH = 32 * 1024;
 
 export default defineCommand({
   usage: 'FILE [OPTIONS]',
@@ -40,17 +37,15 @@ async function* pieces(file: string, { errors, full, json }: FlagValues<typeof F
   const tally = new Tally();
   let piece = '';
   try {
-    for await (const item of readTranscript(file, warn)) {
-      if (isHeader(item)) {
-        if (!json && !errors) piece += `${heading(item)}\n`;
-        continue;
+    for await (const items of readInRuns(file, warn)) {
+      for (const item of items) {
+        if (isHeader(item) && !json && !errors) piece += `${heading(item)}\n`;
+        for (const moment of isHeader(item) ? [] : timeline.momentsOf(item)) {
+          tally.add(moment);
+          if (errors && !isFault(moment)) continue;
+          piece += `${json ? printable(stringifyExact(moment)) : row(moment, tally.first, width)}\n`;
+        }
       }
-      for (const moment of timeline.momentsOf(item)) {
-        tally.add(moment);
-        if (errors && !isFault(moment)) continue;
-        piece += `${json ? printable(stringifyExact(moment)) : row(moment, tally.first, width)}\n`;
-      }
-      if (piece.length < PIECE_LENGTH) continue;
       yield piece;
       piece = '';
     }

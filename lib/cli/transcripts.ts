@@ -1,11 +1,12 @@
 // What the commands that read or write a transcript share.
+import { constants } from 'node:os';
 import { ConnectionError } from '../client/errors.ts';
 import { printable } from '../text/printable.ts';
 import { TranscriptError } from '../transcript/read.ts';
 import { CommandError, EXIT_NO_CONNECTION } from './command.ts';
 
 export function warn(warning: string): void {
-  console.error(printable(warning));
+  process.stderr.write(`${printable(warning)}\n`);
 }
 
 export function onlyFile({ operands: [file, ...extra], rest }: { operands: string[]; rest: string[] }): string {
@@ -17,4 +18,18 @@ export function onlyFile({ operands: [file, ...extra], rest }: { operands: strin
 export function explain(error: unknown): never {
   if (error instanceof TranscriptError) throw new CommandError(error.message);
   throw error instanceof ConnectionError ? new CommandError(error.message, EXIT_NO_CONNECTION) : error;
+}
+
+/** Resolves to the exit code for the first signal. A second ends the process at once. */
+export function signalled(): Promise<number> {
+  return new Promise((resolve) => {
+    let isSecond = false;
+    for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+      process.on(name, () => {
+        if (isSecond) process.exit(128 + constants.signals[name]);
+        isSecond = true;
+        resolve(128 + constants.signals[name]);
+      });
+    }
+  });
 }

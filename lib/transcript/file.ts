@@ -2,15 +2,19 @@ import { createReadStream } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../jsonrpc/errors.ts';
 import type { Header, Item } from './format.ts';
-import { parseTranscript, TranscriptError } from './read.ts';
+import { parseInRuns, parseTranscript, TranscriptError, type Warn } from './read.ts';
 
 export function pathOf(file: string | URL): string {
   return typeof file === 'string' ? file : fileURLToPath(file);
 }
 
 /** The headers and entries of a transcript file, read as they are asked for. `warn` hears of lines cut short. */
-export function readTranscript(file: string | URL, warn?: (warning: string) => void): AsyncGenerator<Item> {
+export function readTranscript(file: string | URL, warn?: Warn): AsyncGenerator<Item> {
   return parseTranscript(chunksOf(pathOf(file)), pathOf(file), warn);
+}
+
+export function readInRuns(path: string, warn?: Warn): AsyncGenerator<Iterable<Item>> {
+  return parseInRuns(chunksOf(path), path, warn);
 }
 
 export async function readHeader(file: string | URL): Promise<Header> {

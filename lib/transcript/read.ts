@@ -1,10 +1,15 @@
+import { isUtf8 } from 'node:buffer';
 import { messageOf } from '../jsonrpc/errors.ts';
 import { DEFAULT_MAX_DEPTH, isObject, parseExact } from '../jsonrpc/json.ts';
 import { FORMAT_VERSION, type Item } from './format.ts';
 
 /** Room for the longest line that a transport takes, once it has been escaped. */
-const MAX_LINE_LENGTH = 128 * 1024 * 1024;
+const MAX_LINE_BYTES = 128 * 1024 * 1024;
+const LINE_FEED = 10;
+/** Marks the start of a line that is not UTF-8. No JSON starts with it. */
+const NOT_UTF8 = '\ufffd';
 
+export type Warn = (warning: string) => void;
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
 /** The file is no transcript, or cannot be used as it is. */
@@ -16,11 +21,12 @@ export class TranscriptError extends Error {
  * Reads a transcript one line at a time. A line that a crash cut short is passed over, and `warn` is told.
  * Any other fault is a `TranscriptError` that starts with `name` and the line's number.
  */
-export async function* parseTranscript(
-  chunks: Chunks,
-  name = 'transcript',
-  warn?: (warning: string) => void,
-): AsyncGenerator<Item> {
+export async function* parseTranscript(chunks: Chunks, name = 'transcript', warn?: Warn): AsyncGenerator<Item> {
+  for await (const items of parseInRuns(chunks, name, warn)) yield* items;
+}
+
+/** `parseTranscript` with one wait for each chunk, and not for each line. A run must be read before the next. */
+export async function* parseInRuns(chunks: Chunks, name: string, warn?: Warn): AsyncGenerator<Iterable<Item>> {
   let line = 0;
   let started = false;
   let broken: { line: number; error: TranscriptError } | undefined;
@@ -30,17 +36,20 @@ export async function* parseTranscript(
     broken = undefined;
   };
 
-  for await (const lines of linesOf(chunks, name)) {
-    for (const text of lines) {
+  function* itemsOf(lines: string[]): Generator<Item> {
+    for (const untrimmed of lines) {
+      const text = untrimmed.trim();
       line++;
-      if (text.trim() === '') continue;
+      if (text === '') continue;
       let value: unknown;
       try {
-        value = parseExact(text.trim(), DEFAULT_MAX_DEPTH + 1);
+        value = parseExact(text, DEFAULT_MAX_DEPTH + 1);
       } catch (error) {
-        if (!started) throw fault(text.includes('\0') ? 'this looks like UTF-16. Save it as UTF-8' : NO_HEADER);
-        if (broken) throw broken.error;
-        broken = { line, error: fault(`${messageOf(error)}. Each line must be one whole JSON object`) };
+        const isText = !text.startsWith(NOT_UTF8) && !text.includes('\0');
+        const cause = started ? `${messageOf(error)}. Each line must be one whole JSON object` : NO_HEADER;
+        const failure = fault(isText ? cause : 'this is not UTF-8 text. Unpack it, or save it as UTF-8');
+        if (!started || broken) throw broken?.error ?? failure;
+        broken = { line, error: failure };
         continue;
       }
       // A writer that finds a torn line starts afresh with a header.
@@ -53,6 +62,8 @@ export async function* parseTranscript(
       yield value as Item;
     }
   }
+
+  for await (const lines of linesOf(chunks, name)) yield itemsOf(lines);
   if (!started) throw new TranscriptError(`${name} is empty. Make a transcript with plainwire record`);
   // Only a line with no line feed after it can have been cut short.
   if (broken && broken.line < line) throw broken.error;
@@ -76,7 +87,9 @@ function problemWith(value: unknown, started: boolean): string | undefined {
   if (!('message' in value || 'text' in value || 'event' in value || 'http' in value)) {
     return 'an entry needs "message", "text", "event" or "http"';
   }
-  if (typeof (value.text ?? '') !== 'string') return '"text" must be a string';
+  const wrong = ['text', 'time', 'caller'].find((key) => value[key] !== undefined && typeof value[key] !== 'string');
+  if (wrong) return `"${wrong}" must be a string`;
+  if (typeof value.connection === 'object') return '"connection" must be a string or a number';
   const { http } = value;
   if (http !== undefined && !(isObject(http) && isStrings(Object.values(http.headers ?? {})))) {
     return '"http" must be an object, and its "headers" strings';
@@ -90,21 +103,29 @@ function isStrings(value: unknown): boolean {
 
 /** The lines that each chunk completes, blank ones too, and last whatever follows the final line feed. */
 export async function* linesOf(chunks: Chunks, name: string): AsyncGenerator<string[]> {
-  const decoder = new TextDecoder('utf-8', { fatal: true });
-  let unfinished = '';
+  let unfinished: Uint8Array[] = [];
+  let length = 0;
   for await (const chunk of chunks) {
-    let lines: string[];
-    try {
-      lines = decoder.decode(chunk, { stream: true }).split('\n');
-    } catch {
-      throw new TranscriptError(`${name} is not UTF-8 text. Unpack it, or save it as UTF-8`);
+    const end = chunk.lastIndexOf(LINE_FEED);
+    if (end !== -1) {
+      yield decode(Buffer.concat([...unfinished, chunk.subarray(0, end)]));
+      unfinished = [];
+      length = 0;
     }
-    lines[0] = unfinished + lines[0];
-    unfinished = lines.pop() as string;
-    if (unfinished.length > MAX_LINE_LENGTH) {
-      throw new TranscriptError(`${name} has a line over the limit of ${MAX_LINE_LENGTH} characters`);
-    }
-    yield lines;
+    unfinished.push(chunk.subarray(end + 1));
+    length += chunk.length - end - 1;
+    if (length > MAX_LINE_BYTES)
+      throw new TranscriptError(`${name} has a line over the limit of ${MAX_LINE_BYTES} bytes`);
   }
-  yield [unfinished];
+  yield decode(Buffer.concat(unfinished));
+}
+
+/** A crash may cut a character in two, so bytes that are not UTF-8 spoil only their own line. */
+function decode(bytes: Buffer): string[] {
+  if (isUtf8(bytes)) return bytes.toString().split('\n');
+  const lines = bytes
+    .toString('latin1')
+    .split('\n')
+    .map((line) => Buffer.from(line, 'latin1'));
+  return lines.map((line) => (isUtf8(line) ? '' : NOT_UTF8) + line.toString());
 }

@@ -29,9 +29,15 @@ const SHAPES: [name: string, pattern: RegExp][] = [
 const LABEL = /([?&#]?)(?<![\w-])([\w-]{3,64})(=|\\?["']?: ?(?=\\?["'])|: )(\\?["'])?/g;
 const BARE_VALUE = /(?:(?:Bearer|Basic) )?[^\s&"'\\<>]+/y;
 const QUOTED_VALUE = { '"': /(?:[^"\\\n]|\\[^"]|\\"(?![,}\s]|$))+/y, "'": /[^'\n]+/y };
-/** Text with none of these holds no secret by name or by shape. Most messages have none, and need no closer look. */
-const HINT =
-  /pass|pwd|secret|(?<!progress)token|credential|auth|cookie|jwt|session|key|bearer|[?&#](?:code|sig)|signature|:\/\/[^\s/@"]{1,512}@|eyJ|A[KS]IA|AIza|sk-|k_live_|gh[opsur]_|_pat_|glpat|xox|\\u00[2-7]|\\\//i;
+/**
+ * Text that matches none of these holds no secret by name or by shape, and needs no closer look.
+ * Each starts with characters that are rare in prose, so that the search can skip.
+ */
+const NAME_HINT =
+  /(?:["'\\=:]|$)(?<=(?:pass(?:word|wd|phrase)?|pwd|secret|(?<!progress)token|credential|auth(?:orization)?|cookie|jwt|session.?id|key|[?&#](?:code|sig)|signature)s?(?:[\W_]\d{1,9})?[\W_]{0,3})/i;
+const SHAPE_HINT = /earer |EARER |eyJ|A[KS]IA|AIza|E KEY-/;
+const PUNCTUATION_HINT =
+  /[-_@\\](?:(?<=sk-|k_live_|gh[opsur]_|_pat_|glpat-|xox.-|:\/\/[^\s/@"]{1,512}@)|(?<=\\)(?:u00[2-7]|\/))/;
 
 /** A secret that has been seen is replaced wherever it comes again, unless it is so short that it may be chance. */
 const MIN_TRACKED_LENGTH = 6;
@@ -70,7 +76,7 @@ export class Redactor {
 
   /** Whether the text of a message needs to go through `message`. */
   suspects(text: string): boolean {
-    if (HINT.test(text)) return true;
+    if (NAME_HINT.test(text) || SHAPE_HINT.test(text) || PUNCTUATION_HINT.test(text)) return true;
     for (const secrets of [this.#given, this.#seen]) {
       for (const { trace } of secrets.values()) if (trace !== undefined && text.includes(trace)) return true;
     }
@@ -194,7 +200,7 @@ export class Redactor {
 
 /** The name for the placeholder, where `key` names a secret. */
 function secretName(key: string, inQuery = false): string | undefined {
-  if (!inQuery && !HINT.test(key)) return undefined;
+  if (!inQuery && !NAME_HINT.test(key)) return undefined;
   const name = key
     .slice(-64)
     .replace(/([a-z\d])([A-Z])/g, '$1_$2')

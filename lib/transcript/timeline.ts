@@ -45,70 +45,77 @@ export class Timeline {
   }
 
   momentsOf(entry: Line): Moment[] {
-    const { line, time, connection, caller, from, text, event, http } = entry;
-    const base = { line, time, connection, caller, from };
+    const { text, event, http, message } = entry;
+    if (event === 'close') {
+      // A client that drops a modern exchange has cancelled its request.
+      const request = http?.method === 'POST' ? this.#close(this.#lastModern.get(entry.connection)) : undefined;
+      return [moment(entry, 'close', request ? `drop ${request.subject}` : 'closed', '', request)];
+    }
+    const sent = () => text ?? stringifyExact(message) ?? '';
+    if (isHttpRefusal(http?.status, message)) return [moment(entry, 'error', `HTTP ${http?.status}`, sent())];
     const messages = messagesOf(entry);
-    const sent = text ?? stringifyExact(entry.message) ?? '';
-    if (event === 'close') return [{ ...base, kind: 'close', subject: 'closed', detail: '', ...this.#dropped(entry) }];
-    if (isHttpRefusal(http?.status, entry.message)) {
-      return [{ ...base, kind: 'error', subject: `HTTP ${http?.status}`, detail: sent }];
-    }
-    if (messages.length > 0) return messages.map((message) => this.#moment(base, message));
-    if (text !== undefined || 'message' in entry) return [{ ...base, kind: 'junk', subject: 'junk', detail: sent }];
+    if (messages.length > 0)
+      return messages.map((each) => (isResponse(each) ? this.#answer(entry, each) : this.#cue(entry, each)));
+    if (text !== undefined || message !== undefined) return [moment(entry, 'junk', 'junk', sent())];
     // The head of a response that went well says nothing.
-    return http?.method ? [{ ...base, kind: 'http', subject: `HTTP ${http.method}`, detail: http.url ?? '' }] : [];
+    return http?.method ? [moment(entry, 'http', `HTTP ${http.method}`, http.url ?? '')] : [];
   }
 
-  #moment(base: Omit<Moment, 'kind' | 'subject' | 'detail'>, message: JsonObject): Moment {
-    const { connection, from } = base;
-    if (isResponse(message)) {
-      const asker = from === 'client' ? 'server' : 'client';
-      const { result, error } = message;
-      const failed = isObject(error) || (isObject(result) && result.isError === true);
-      const detail = isObject(error) ? `${error.message} (error ${error.code})` : describeResult(result);
-      const request = this.#close(`${asker} ${connection} ${idKey(message.id)}`, base);
-      return { ...base, kind: failed ? 'error' : 'result', subject: 'unknown request', ...request, detail };
+  #cue(entry: Line, message: JsonObject): Moment {
+    const keyOf = (id: unknown) => `${entry.from} ${entry.connection} ${idKey(id)}`;
+    const params = paramsOf(message);
+    const rest = without(params, ['_meta', 'name', 'uri']);
+    const detail = briefly(Object.keys(rest).join() === 'arguments' ? rest.arguments : rest);
+    if (!isRequest(message)) {
+      const request = message.method === 'notifications/cancelled' ? this.#close(keyOf(params.requestId)) : undefined;
+      return moment(entry, 'notification', request ? `cancel ${request.subject}` : subjectOf(message), detail, request);
     }
-    const { _meta, name, uri, ...params } = paramsOf(message);
-    const shown = Object.keys(params).join() === 'arguments' ? params.arguments : params;
-    const detail = stringifyExact(shown).replace(/^\{\}$/, '');
-    const moment: Moment = {
-      ...base,
-      kind: isRequest(message) ? 'request' : 'notification',
-      subject: subjectOf(message),
-      detail,
-    };
-    const key = `${from} ${connection} ${idKey(message.id)}`;
-    if (isRequest(message)) remember(this.#open, key, moment, MAX_IN_FLIGHT);
-    if (declaredVersion(message) !== undefined) remember(this.#lastModern, connection, key, MAX_IN_FLIGHT);
-    const cancelled =
-      message.method === 'notifications/cancelled' &&
-      this.#close(`${from} ${connection} ${idKey(params.requestId)}`, base);
-    return cancelled ? { ...moment, subject: `cancel ${cancelled.subject}`, ms: cancelled.ms } : moment;
+    const request = moment(entry, 'request', subjectOf(message), detail);
+    const key = keyOf(message.id);
+    remember(this.#open, key, { ...request, detail: '' }, MAX_IN_FLIGHT);
+    if (declaredVersion(message) !== undefined) remember(this.#lastModern, entry.connection, key, MAX_IN_FLIGHT);
+    return request;
   }
 
-  /** A client that drops a modern exchange has cancelled its request. */
-  #dropped(entry: Line): Partial<Moment> | undefined {
-    const key = entry.http?.method === 'POST' && this.#lastModern.get(entry.connection);
-    const request = key ? this.#close(key, entry) : undefined;
-    return request && { subject: `drop ${request.subject}`, ms: request.ms };
+  #answer(entry: Line, { id, result, error }: JsonObject): Moment {
+    const request = this.#close(`${entry.from === 'client' ? 'server' : 'client'} ${entry.connection} ${idKey(id)}`);
+    const subject = request?.subject ?? 'answer';
+    if (isObject(error))
+      return moment(entry, 'error', subject, `${asText(error.message)} (error ${asText(error.code)})`, request);
+    const kind = isObject(result) && result.isError === true ? 'error' : 'result';
+    return moment(entry, kind, subject, describeResult(result), request);
   }
 
-  #close(key: string, now: Pick<Entry, 'time'>): Pick<Moment, 'subject' | 'ms'> | undefined {
+  #close(key = ''): Moment | undefined {
     const request = this.#open.get(key);
     this.#open.delete(key);
-    return (
-      request && {
-        subject: request.subject,
-        ms: request.time && now.time ? millisecondsBetween(request, now) : undefined,
-      }
-    );
+    return request;
   }
 }
 
+function moment(entry: Line, kind: Moment['kind'], subject: string, detail: string, request?: Moment): Moment {
+  const { line, time, connection, caller, from } = entry;
+  const ms = request?.time && time ? millisecondsBetween(request, entry) : undefined;
+  return { line, time, connection, caller, from, kind, subject, ms, detail };
+}
+
 function describeResult(result: unknown): string {
-  if (!isObject(result)) return stringifyExact(result);
-  const { _meta, resultType, ttlMs, cacheScope, ...rest } = result;
-  if (!Array.isArray(rest.content) || rest.content.length === 0) return stringifyExact(rest).replace(/^\{\}$/, '');
-  return rest.content.map((block) => block?.text ?? `[${block?.type}]`).join(' ');
+  if (!isObject(result)) return briefly(result);
+  const { content } = result;
+  if (!Array.isArray(content) || content.length === 0)
+    return briefly(without(result, ['_meta', 'resultType', 'ttlMs', 'cacheScope']));
+  return content.map((block) => (typeof block?.text === 'string' ? block.text : `[${asText(block?.type)}]`)).join(' ');
+}
+
+function without(value: JsonObject, keys: string[]): JsonObject {
+  return Object.fromEntries(Object.entries(value).filter(([key]) => !keys.includes(key)));
+}
+
+function briefly(value: unknown): string {
+  const text = stringifyExact(value ?? null);
+  return text === '{}' ? '' : text;
+}
+
+function asText(value: unknown): string {
+  return typeof value === 'string' ? value : briefly(value);
 }

@@ -14,6 +14,7 @@ export class TranscriptWriter {
   readonly #redactor: Redactor | undefined;
   /** What goes before the next entry: a header at the start, and again after a line that was left unfinished. */
   #lead: string;
+  #held: string | undefined;
   #clock = { ms: 0, time: '' };
 
   /** `flags` is `wx` for a new file, `w` to replace one and `a+` to append. Throws where the header cannot be written. */
@@ -33,13 +34,24 @@ export class TranscriptWriter {
   write(entry: Omit<Entry, 'time' | 'message'>, sent?: string): void {
     const ms = Date.now();
     if (ms !== this.#clock.ms) this.#clock = { ms, time: new Date(ms).toISOString() };
-    const { http, ...rest } = entry;
-    const head = JSON.stringify({ time: this.#clock.time, ...rest }).slice(0, -1);
+    const { connection, caller, from, event, text, http } = entry;
+    const head = JSON.stringify({ time: this.#clock.time, connection, caller, from, event, text }).slice(0, -1);
     // First, so that a token in a header is known when the body repeats it.
-    this.#redactor?.value(http);
+    if (http) this.#redactor?.value(http);
     const content = sent === undefined ? '' : this.#content(sent);
     const tail = http ? `,"http":${JSON.stringify(this.#redactor?.http(http, content) ?? http)}` : '';
-    this.#append(`${head}${content}${tail}}\n`);
+    const line = `${head}${content}${tail}}\n`;
+    if (this.#held === undefined) this.#append(line);
+    else this.#held += line;
+  }
+
+  /** Writes the entries that `work` adds in one system call, once it has returned. */
+  together(work: () => void): void {
+    this.#held = '';
+    work();
+    const lines = this.#held;
+    this.#held = undefined;
+    if (lines) this.#append(lines);
   }
 
   close(): void {

@@ -57,7 +57,8 @@ export class Script {
     }
     const similar = subjects.get(subject)?.slice(0, MAX_COMPARED);
     if (!similar) {
-      const hint = didYouMean(subject, subjects.keys()) || ` It has ${listed([...subjects.keys()])}`;
+      const hint =
+        didYouMean(lastOf(subject), [...subjects.keys()].map(lastOf)) || ` It has ${listed([...subjects.keys()])}`;
       return { code: INVALID_PARAMS, message: `${lead}.${hint}` };
     }
     const [line, changes] = similar
@@ -92,8 +93,13 @@ function nearest(line: number, changes: Change[]): string {
 }
 
 function listed(names: string[]): string {
-  const some = names.slice(0, 10).map((name) => name.slice(name.indexOf(' ') + 1));
+  const some = names.slice(0, 10).map(lastOf);
   return some.join(', ') + (names.length > 10 ? ' and more' : '');
+}
+
+/** A subject without its method, or a method without its era. */
+function lastOf(name: string): string {
+  return name.slice(name.indexOf(' ') + 1);
 }
 
 function redacted(message: JsonObject): JsonObject {

@@ -20,7 +20,7 @@ export function recordPipe(
     const framer = new LineFramer(recorder.lines(from, connection));
     source.on('data', (chunk) => {
       // First the file, so that whatever the other side has seen is in it.
-      framer.push(chunk);
+      recorder.together(() => framer.push(chunk));
       // What a server leaves behind is little, and must be read before its pipes are closed.
       const isRunning = child.exitCode === null && child.signalCode === null;
       if (!sink.write(chunk) && isRunning) source.pause();

@@ -31,12 +31,12 @@ export class Recorder {
 
   note(entry: Omit<Entry, 'time' | 'message'>, sent?: string): void {
     this.hasHeardServer ||= entry.from === 'server' && entry.event !== 'close';
-    try {
-      this.#writer.write(entry, sent);
-    } catch (error) {
-      if (!this.hasGaps) this.warn(`The recording will have gaps: ${messageOf(error)}. Make room, and record again`);
-      this.hasGaps = true;
-    }
+    this.#attempt(() => this.#writer.write(entry, sent));
+  }
+
+  /** Writes what `work` notes in one go. */
+  together(work: () => void): void {
+    this.#attempt(() => this.#writer.together(work));
   }
 
   lines(from: Side, connection: Connection): LineListener {
@@ -75,5 +75,14 @@ export class Recorder {
         },
       };
     };
+  }
+
+  #attempt(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      if (!this.hasGaps) this.warn(`The recording will have gaps: ${messageOf(error)}. Make room, and record again`);
+      this.hasGaps = true;
+    }
   }
 }

@@ -103,7 +103,10 @@ export class Line implements WireListener {
     const { id = null, result, error } = messages[0] as JsonObject;
     const waiting = addressee ?? (id === null && [...this.#waiting].find(({ isDoubtful }) => isDoubtful));
     if (!waiting) return;
-    if (waiting.first.method === 'initialize' && isObject(result)) waiting.client.handshake = agreedTerms(result);
+    if (waiting.first.method === 'initialize') {
+      if (isObject(result)) waiting.client.handshake = agreedTerms(result);
+      else if (!waiting.client.handshake) this.close();
+    }
     waiting.unanswered -= messages.length;
     if (addressee && waiting.unanswered > 0) waiting.origin.send(text);
     else this.#end(waiting, text, isObject(error) && text[0] !== '[' ? errorFor(waiting.first, error) : undefined);

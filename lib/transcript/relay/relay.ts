@@ -1,6 +1,7 @@
 // A server whose answers come from a wire. It lets a command be served on HTTP, under the same rules as any server.
-import { INVALID_REQUEST, RpcError } from '../../jsonrpc/errors.ts';
-import { isObject } from '../../jsonrpc/json.ts';
+import { INVALID_REQUEST, RpcError, toRpcError } from '../../jsonrpc/errors.ts';
+import { isObject, type JsonObject } from '../../jsonrpc/json.ts';
+import { Refusal, UNAVAILABLE } from '../../protocol/errors.ts';
 import { Connection, type Peer } from '../../server/connection.ts';
 import type { Origin } from '../../server/context.ts';
 import { Registry } from '../../server/registry.ts';
@@ -12,10 +13,11 @@ import { oneLine, tryJson } from '../values.ts';
 import type { DialNow } from '../wires/wire.ts';
 import { Line } from './line.ts';
 
-/** Wires that sessionless requests share. A further one is opened only where an id is in use on each of the others. */
+/** Sessionless requests share a wire, and open a further one only where their id is in use on each of the others. */
 const MAX_SHARED_WIRES = 16;
+/** Twice the sessions that `record` allows, since a wire outlives its session until its process has left. */
+const MAX_OWN_WIRES = 64;
 const INFO = { name: 'plainwire', version: VERSION };
-const TAKEN = 'Invalid request: its id or its progress token is in use. Choose another';
 
 /** Passes every message on as it is. Each legacy session has a wire of its own. */
 export class Relay extends Server {
@@ -33,10 +35,17 @@ export class Relay extends Server {
   }
 
   /** A new line for `owner` alone, or else a shared one on which none of `routes` is taken. */
-  lineFor(routes: string[], owner?: Connection): Line | undefined {
-    const shared = [...this.#lines].filter((line) => !line.owner);
-    const free = owner ? undefined : shared.find((line) => line.isFree(routes));
-    if (free || (!owner && shared.length === MAX_SHARED_WIRES)) return free;
+  lineFor(routes: string[], owner?: Connection): Line {
+    const alike = [...this.#lines].filter((line) => !line.owner === !owner);
+    const free = !owner && alike.find((line) => line.isFree(routes));
+    if (free) return free;
+    if (alike.length === (owner ? MAX_OWN_WIRES : MAX_SHARED_WIRES)) {
+      throw new Refusal(
+        503,
+        UNAVAILABLE,
+        `The recorder is at its limit of ${alike.length} server processes. Try again later`,
+      );
+    }
     const line = new Line(this.#dial, owner, () => this.#lines.delete(line));
     this.#lines.add(line);
     return line;
@@ -64,14 +73,11 @@ class RelayedConnection extends Connection {
     const [first = {}] = messages;
     const requests = messages.filter(isRequest);
     const routes = requests.flatMap(routesTo);
-    if (first.method === 'initialize') this.#own ??= this.#relay.lineFor(routes, this);
-    const cancelled = first.method === 'notifications/cancelled' && idRoute(paramsOf(first).requestId);
-    const running = cancelled && [...this.#used].find((line) => line.forget(cancelled, this));
-    const line = running || this.#own || this.#relay.lineFor(routes);
-    const refusal = origin.refusal ?? (line?.isFree(routes) ? line.death : new RpcError(INVALID_REQUEST, TAKEN));
-    if (!line || refusal) {
-      if (requests.length > 0) this.endpoint.refuse(refusal as RpcError, origin, first.id);
-      else origin.end();
+    let line: Line;
+    try {
+      line = this.#lineFor(first, routes, origin);
+    } catch (error) {
+      this.endpoint.refuse(toRpcError(error), origin, first.id);
       return;
     }
 
@@ -93,5 +99,16 @@ class RelayedConnection extends Connection {
   override close(): void {
     for (const line of this.#used) line.cancel(this);
     this.#own?.close();
+  }
+
+  #lineFor(first: JsonObject, routes: string[], { refusal }: Origin): Line {
+    if (refusal && routes.length > 0) throw refusal;
+    if (first.method === 'initialize') this.#own ??= this.#relay.lineFor(routes, this);
+    const cancelled = first.method === 'notifications/cancelled' && idRoute(paramsOf(first).requestId);
+    const running = cancelled && [...this.#used].find((line) => line.forget(cancelled, this));
+    const line = running || this.#own || this.#relay.lineFor(routes);
+    if (line.death) throw line.death;
+    if (line.isFree(routes)) return line;
+    throw new RpcError(INVALID_REQUEST, 'Invalid request: its id or its progress token is in use. Choose another');
   }
 }

@@ -4,7 +4,7 @@ import { settlesWithin, sleep } from '../../client/waiting.ts';
 import { isPromise } from '../../jsonrpc/awaitable.ts';
 import type { JsonObject } from '../../jsonrpc/json.ts';
 import type { Change } from '../compare.ts';
-import { type Entry, type Item, isHeader, millisecondsBetween } from '../format.ts';
+import { type Entry, type Header, type Item, isHeader, millisecondsBetween } from '../format.ts';
 import type { Dial } from '../wires/wire.ts';
 import { Conversation } from './conversation.ts';
 import { type Arrived, type Expected, Ledger } from './ledger.ts';
@@ -56,18 +56,17 @@ export class Player {
     this.#ledger = new Ledger(this.#translator, (expected, arrived) => this.#mismatch(expected, arrived));
   }
 
-  async play(items: AsyncIterable<Item> | Iterable<Item>): Promise<ReplayReport> {
+  async play(runs: AsyncIterable<Iterable<Item>> | Iterable<Iterable<Item>>): Promise<ReplayReport> {
     try {
-      for await (const item of items) {
-        if (!isHeader(item) && item.from === 'server') this.#expect(item);
-        const due = this.#awaited.length + this.#trailing.length;
-        if (due > (!isHeader(item) && item.from === 'server' ? MAX_AWAITED : 0)) await this.#catchUp();
-        if (!this.#report.finished) return this.#report;
-        if (isHeader(item)) {
-          this.#translator.ignored.add(item.ignore);
-          this.#sessions.delete(undefined);
-          this.#current = undefined;
-        } else if (item.from === 'client') await this.#act(item);
+      for await (const items of runs) {
+        for (const item of items) {
+          const isServers = !isHeader(item) && item.from === 'server';
+          if (isServers) this.#expect(item);
+          if (this.#awaited.length + this.#trailing.length > (isServers ? MAX_AWAITED : 0)) await this.#catchUp();
+          if (!this.#report.finished) return this.#report;
+          if (isHeader(item)) this.#restart(item);
+          else if (!isServers) await this.#act(item);
+        }
       }
       await this.#catchUp();
       if (!this.#report.finished) return this.#report;
@@ -78,6 +77,12 @@ export class Player {
       this.#report.differences.sort((one, other) => one.line - other.line);
       await Promise.all([...this.#open].map((conversation) => conversation.close()));
     }
+  }
+
+  #restart({ ignore }: Header): void {
+    this.#translator.ignored.add(ignore);
+    this.#sessions.delete(undefined);
+    this.#current = undefined;
   }
 
   #expect(entry: Line): void {

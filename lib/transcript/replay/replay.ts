@@ -1,4 +1,4 @@
-import { pathOf, readTranscript } from '../file.ts';
+import { pathOf, readInRuns } from '../file.ts';
 import { Redactor } from '../redact.ts';
 import { dialFor, type Target } from '../wires/target.ts';
 import { Player } from './player.ts';
@@ -31,7 +31,7 @@ export async function replay(file: string | URL, target: Target, options: Replay
   translator.ignored.add(options.ignore);
   const dial = await dialFor(target, redactor);
   const player = new Player(path, dial, translator, options.timeoutMs ?? 10_000, (edit) => update?.add(edit));
-  const report = await player.play(readTranscript(path, options.warn));
+  const report = await player.play(readInRuns(path, options.warn));
   if (report.finished && report.differenceCount > 0) await update?.apply();
   return report;
 }

@@ -1,0 +1,87 @@
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { chmodSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { test } from 'node:test';
+import audit from '../../lib/cli/serve/audit.ts';
+import { assertReplay, auditLog, readTranscript } from '../../lib/transcript/index.ts';
+import { textOf, wire } from '../support/wire.ts';
+import { answer, call, corpusServer, linesIn, newPath, rpc } from './support.ts';
+
+test('the log has each message with its caller, less its secrets, for its owner alone, and can be replayed', async (t) => {
+  const path = newPath(t);
+  writeFileSync(path, '{"transcript":1}\n');
+  chmodSync(path, 0o644);
+  const server = corpusServer();
+  audit.apply({ audit: path }, server);
+  const { raw } = wire(server, undefined, { caller: { id: 'ada', scopes: [] } });
+  assert.equal(textOf(await raw(call(1, 'echo', { text: 'token=abc123' }).message)), 'token=abc123');
+
+  const who = { connection: `${process.pid}.1`, caller: 'ada' };
+  const text = 'token={{PLAINWIRE_SECRET_TOKEN}}';
+  assert.deepEqual(linesIn(path), [
+    { transcript: 1 },
+    { transcript: 1, source: 'audit' },
+    call(1, 'echo', { text }, who),
+    answer(1, text, who),
+  ]);
+  assert.equal(statSync(path).mode & 0o777, 0o600);
+  await assertReplay(path, corpusServer(), { env: { PLAINWIRE_SECRET_TOKEN: 'other' } });
+});
+
+test('a call is in the log before it runs', async (t) => {
+  const path = newPath(t);
+  const server = corpusServer();
+  server.tap(auditLog(path));
+  server.tool('peek', {}, () => linesIn(path).at(-1).message.params.name);
+  assert.equal(textOf(await wire(server).call('peek')), 'peek');
+});
+
+test('a message too deep for the engine is logged as text, less its secrets', async (t) => {
+  const path = newPath(t);
+  const server = corpusServer();
+  server.tap(auditLog(path));
+  await wire(server).raw(`${'['.repeat(300)}{"password":"hunter22"}${']'.repeat(300)}`);
+  assert.match(linesIn(path)[1].text, /\[\{"password":"\{\{PLAINWIRE_SECRET_PASSWORD\}\}"\}\]/);
+});
+
+test('a log that cannot be written stops the server from starting', { skip: !existsSync('/dev/full') }, (t) => {
+  for (const [path, cause] of [
+    ['/dev/full', /ENOSPC/],
+    [`${newPath(t)}/below`, /ENOENT/],
+  ]) {
+    assert.throws(() => audit.apply({ audit: path }, corpusServer()), { exitCode: 2, message: cause });
+  }
+});
+
+test('once the disk is full, the auditable binary refuses each call, and its log stays readable', async (t) => {
+  const path = newPath(t);
+  const serve = `"${process.execPath}" --import tsx bin/plainwire-stdio.ts spec/transcript/counting-server.ts --audit "${path}"`;
+  const calls = Array.from(
+    { length: 40 },
+    (_, id) => `${JSON.stringify(rpc({ id, method: 'tools/call', params: { name: 'run' } }))}\n`,
+  );
+  // Past a limit on the size of files, a write fails part of the way through, as it does on a full disk.
+  const { stdout, stderr } = await new Promise((resolve, reject) => {
+    const options = { env: { ...process.env, TSX_DISABLE_CACHE: '1', NODE_V8_COVERAGE: '' } };
+    const child = execFile('sh', ['-c', `ulimit -f 4; exec ${serve}`], options, (error, stdout, stderr) =>
+      error ? reject(error) : resolve({ stdout, stderr }),
+    );
+    child.stdin.end(calls.join(''));
+  });
+
+  const answers = stdout
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const ran = answers.filter(({ result }) => result).length;
+  assert.ok(ran > 0 && ran < 20);
+  assert.equal(answers.length, 40);
+  for (const { error } of answers.slice(ran))
+    assert.match(error.message, /was not run, since the audit log cannot be written/);
+  assert.equal(stderr.match(/ran/g).length, ran);
+  assert.equal(stderr.match(/Requests are refused until .* EFBIG/g).length, 1);
+  let logged = 0;
+  for await (const { from } of readTranscript(path)) logged += from === 'client';
+  assert.equal(logged, ran);
+  assert.ok(!readFileSync(path, 'utf8').endsWith('\n'));
+});

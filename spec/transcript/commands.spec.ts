@@ -1,0 +1,269 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { appendFileSync, existsSync, readFileSync, statSync } from 'node:fs';
+import { describe, test } from 'node:test';
+import { tokenFile } from '../../lib/auth/node/index.ts';
+import { assertReplay } from '../../lib/transcript/index.ts';
+import { connect } from '../../lib/transport/client/node.ts';
+import { serveHttp } from '../../lib/transport/http/node.ts';
+import { plainwire } from '../cli/client/support.ts';
+import { testServer, until } from '../support/wire.ts';
+import { answer, call, client, corpusServer, inCorpus, linesIn, newPath, server, transcript } from './support.ts';
+
+// Each command that runs in this process adds its handlers of signals.
+process.setMaxListeners(0);
+
+const PLAINWIRE = ['--import', 'tsx', 'bin/plainwire.ts'];
+const line = ({ message }) => `${JSON.stringify(message)}\n`;
+
+function start(t, words, env) {
+  const child = spawn(process.execPath, [...PLAINWIRE, ...words], { env: { ...process.env, ...env } });
+  const seen = { stdout: '', stderr: '' };
+  for (const name in seen) child[name].on('data', (chunk) => (seen[name] += chunk));
+  t.after(() => child.kill());
+  const url = () => until(() => /http:\/\/[\w.:/]+/.exec(seen.stderr)?.[0]);
+  return { child, seen, url, exited: once(child, 'close').then(([code]) => ({ code, ...seen })) };
+}
+
+async function served(t, mcp = corpusServer(), options = {}) {
+  const listener = await serveHttp(mcp, { port: 0, ...options });
+  t.after(() => listener.close(0));
+  return listener.url;
+}
+
+describe('record', () => {
+  test('passes on the output, the stderr and the exit code of a command, and keeps its variables out of the file', async (t) => {
+    const path = newPath(t);
+    process.env.SHOP_API_KEY = 'from-the-env';
+    t.after(() => delete process.env.SHOP_API_KEY);
+    const outcome = await plainwire(
+      ['record', path, '--', 'sh', '-c', 'cat; echo $SHOP_API_KEY; echo oops >&2; exit 5'],
+      { input: '{}\n' },
+    );
+    assert.deepEqual(outcome, { code: 5, stdout: '{}\nfrom-the-env\n', stderr: 'oops\n' });
+    assert.equal(linesIn(path).at(-2).text, '{{PLAINWIRE_SECRET_SHOP_API_KEY}}');
+    assert.equal(statSync(path).mode & 0o777, 0o600);
+  });
+
+  test('never overwrites a file unasked', async (t) => {
+    const path = transcript(t, [call(1, 'precious')]);
+    const record = (...flags) => plainwire(['record', path, ...flags, '--', 'cat'], { input: '{"token":"t"}\n' });
+    const holds = (text) => readFileSync(path, 'utf8').includes(text);
+    const refused = await record();
+    assert.deepEqual([refused.code, linesIn(path).length], [2, 2]);
+    assert.match(refused.stderr, /exists\. .*--append.*--force/);
+    await record('--append');
+    assert.deepEqual([holds('precious'), holds('SECRET_TOKEN'), holds('"t"')], [true, true, false]);
+    await record('--force', '--keep-secrets');
+    assert.deepEqual([holds('precious'), holds('SECRET_TOKEN'), holds('"t"')], [false, false, true]);
+  });
+
+  test('leaves no file in the way where the server cannot be had', async (t) => {
+    const path = newPath(t);
+    const missing = await plainwire(['record', path, '--', 'no-such-program']);
+    assert.deepEqual([missing.code, existsSync(path)], [3, false]);
+    assert.match(missing.stderr, /no such program/);
+    const url = await served(t, corpusServer(), { token: 'unknown' });
+    const denied = await plainwire(['record', path, '--url', url], { input: line(call(1, 'echo')) });
+    assert.deepEqual([denied.code, existsSync(path)], [3, false]);
+    assert.match(denied.stdout, /answered HTTP 401/);
+  });
+
+  test('leaves a usable file when it is killed', async (t) => {
+    const path = newPath(t);
+    const { child, seen, exited } = start(t, ['record', path, '--url', await served(t)]);
+    child.stdin.write(line(call(1, 'echo', { text: 'a' })));
+    await until(() => seen.stdout);
+    child.kill('SIGKILL');
+    await exited;
+    assert.equal((await assertReplay(path, corpusServer())).messages, 2);
+  });
+
+  test('offers a command on HTTP until a signal comes, here a mock', async (t) => {
+    const [path, original] = [newPath(t), inCorpus('recorded/typescript-sdk-1.32.3.stdio.questions.jsonl')];
+    const { child, url, exited } = start(t, [
+      'record',
+      path,
+      '--http',
+      '--port',
+      '0',
+      '--',
+      process.execPath,
+      ...PLAINWIRE,
+      'mock',
+      original,
+    ]);
+    const { messages } = await assertReplay(original, { url: await url() }, { timeoutMs: 60_000 });
+    child.kill('SIGINT');
+    assert.equal((await exited).code, 0);
+    assert.equal((await assertReplay(path, corpusServer())).messages, messages);
+  });
+});
+
+test('record and replay use the stored token, which never reaches the file', async (t) => {
+  const accessToken = 'stored-in-the-file';
+  const leaky = testServer();
+  let greeting = 'Hello';
+  leaky.tool('greet', {}, () => `${greeting} ${accessToken}`);
+  const url = await served(t, leaky, { token: accessToken });
+  const [path, tokens] = [newPath(t), newPath(t)];
+  const grant = {
+    accessToken,
+    issuer: url,
+    resource: url,
+    scopes: [],
+    flow: 'authorization_code',
+    client: { id: 'a' },
+    proof: 'none',
+    registration: 'given',
+    tokenEndpoint: url,
+  };
+  await tokenFile(tokens).update(url, async () => grant);
+  const before = process.env.PLAINWIRE_TOKEN_FILE;
+  process.env.PLAINWIRE_TOKEN_FILE = tokens;
+  t.after(() => (process.env.PLAINWIRE_TOKEN_FILE = before));
+
+  const proxy = start(t, ['record', path, '--http', '--port', '0', '--url', url]);
+  const live = await connect({ url: await proxy.url() });
+  assert.equal((await live.callTool('greet')).content[0].text, `Hello ${accessToken}`);
+  await live.close();
+  proxy.child.kill();
+  await proxy.exited;
+  assert.equal(
+    (await plainwire(['record', path, '--append', '--url', url], { input: line(call(1, 'greet')) })).code,
+    0,
+  );
+  assert.equal((await plainwire(['replay', path, '--url', url])).code, 0);
+  greeting = 'Goodbye';
+  const { stdout } = await plainwire(['replay', path, '--update', '--url', url]);
+  assert.equal(readFileSync(path, 'utf8').match(/Goodbye \{\{PLAINWIRE_SECRET_AUTHORIZATION\}\}/g).length, 2);
+  assert.doesNotMatch(stdout + readFileSync(path, 'utf8'), /stored-in/);
+});
+
+describe('replay', () => {
+  const stale = (t) => transcript(t, [call(1, 'echo', { text: 'new' }), answer(1, 'old')]);
+
+  test('shows each difference, and passes once it is ignored or taken in', async (t) => {
+    const [path, url] = [stale(t), await served(t)];
+    const replay = (...flags) => plainwire(['replay', path, ...flags, '--url', url]);
+    assert.deepEqual(await replay(), {
+      code: 1,
+      stdout: `${path}:3: tools/call echo: result.content[0].text
+  recorded: "old"
+  live:     "new"
+${path}: 1 difference. Take them in with --update, or pass over a path with --ignore\n`,
+      stderr: '',
+    });
+    assert.equal(JSON.parse((await replay('--json')).stdout)[0].differences[0].live, 'new');
+    assert.equal((await replay('--ignore', 'echo:result.content')).code, 0);
+    assert.equal((await replay('--update')).code, 0);
+    assert.deepEqual(await replay(), { code: 0, stdout: `${path}: the same, in 2 messages\n`, stderr: '' });
+  });
+
+  test('ends with 3 where the server dies, and with 1 where it is silent', async (t) => {
+    const died = await plainwire(['replay', stale(t), '-v', '--', 'sh', '-c', 'echo oops >&2; exit 7']);
+    assert.equal(died.code, 3);
+    assert.match(died.stderr, /^oops\n.*exited with code 7/);
+    const silent = await plainwire(['replay', stale(t), '--timeout', '0.02', '--', 'sh', '-c', 'cat > /dev/null']);
+    assert.equal(silent.code, 1);
+    assert.match(silent.stdout, /did not come. Allow more with --timeout/);
+  });
+});
+
+test('mock serves HTTP, and tells of a miss on stderr', async (t) => {
+  const { url, seen } = start(t, ['mock', inCorpus('recorded/inspector-0.15.0.http.jsonl'), '--http', '--port', '0']);
+  const live = await connect({ url: await url() });
+  t.after(() => live.close());
+  assert.equal((await live.callTool('echo', { text: 'hello' })).content[0].text, 'hello');
+  await assert.rejects(live.callTool('echo', { text: 'hullo' }), /arguments\.text is "hello", not "hullo"/);
+  await until(() => seen.stderr.includes('hullo'));
+});
+
+describe('show', () => {
+  const at = (ms, more) => ({ time: new Date(ms).toISOString(), ...more });
+  const entries = [
+    call(1, 'slow', { a: 1 }, at(0, { connection: 1, caller: 'ada' })),
+    call(1, 'other', {}, at(10, { connection: 2 })),
+    server({ id: 1, error: { code: -32602, message: 'No such\x1b[2J tool' } }, at(15, { connection: 2 })),
+    answer(1, `two\nlines ${'x'.repeat(200)}`, at(1500, { connection: 1 })),
+    { from: 'server', text: 'restarting', ...at(1600) },
+    call(2, 'wait', undefined, at(2000)),
+    client({ method: 'notifications/cancelled', params: { requestId: 2 } }, at(2250)),
+    call(3, 'lost', undefined, at(3000)),
+    { from: 'server', event: 'close', ...at(3001) },
+  ];
+
+  test('prints a timeline with durations and errors, and nothing that steers a terminal', async (t) => {
+    assert.deepEqual(await plainwire(['show', transcript(t, entries, { source: 'audit' })]), {
+      code: 0,
+      stdout: `audit
+    2    0.000  #1 ada → tools/call slow  {"a":1}
+    3    0.010  #2 → tools/call other
+    4    0.015  #2 ← tools/call other (5 ms FAILED)  No such\\u001b[2J tool (error -32602)
+    5    1.500  #1 ← tools/call slow (1500 ms)  two lines ${'x'.repeat(61)}…
+    6    1.600  ← junk  restarting
+    7    2.000  → tools/call wait
+    8    2.250  → cancel tools/call wait (250 ms)  {"requestId":2}
+    9    3.000  → tools/call lost
+   10    3.001  ← closed
+
+Started: 1970-01-01T00:00:00.000Z
+Requests: 4, errors: 1, unanswered: 1
+Slowest: tools/call slow, 1500 ms (line 5)
+Unanswered: tools/call lost (line 9)
+`,
+      stderr: '',
+    });
+  });
+
+  test('keeps to errors, gives JSON, and shows what precedes a bad line', async (t) => {
+    const path = transcript(t, entries);
+    const { stdout } = await plainwire(['show', path, '--errors', '--json']);
+    assert.deepEqual(
+      stdout
+        .trimEnd()
+        .split('\n')
+        .map((text) => JSON.parse(text))
+        .map(({ line, kind, ms }) => [line, kind, ms]),
+      [
+        [4, 'error', 5],
+        [6, 'junk', undefined],
+      ],
+    );
+    appendFileSync(path, 'oops\n');
+    const broken = await plainwire(['show', path, '--full']);
+    assert.deepEqual([broken.code, broken.stdout.includes('x'.repeat(200))], [2, true]);
+    assert.match(broken.stderr, /take\.jsonl:11: /);
+  });
+
+  test('knows a dropped request and a refusal on HTTP', async () => {
+    assert.match(
+      (await plainwire(['show', inCorpus('recorded/typescript-sdk-2.6.0.http.jsonl')])).stdout,
+      /drop tools\/call wait[\s\S]*unanswered: 0/,
+    );
+    assert.match(
+      (await plainwire(['show', inCorpus('recorded/ai-sdk-1.0.102.http.jsonl')])).stdout,
+      /HTTP GET[\s\S]*HTTP 405 \(FAILED\)/,
+    );
+  });
+});
+
+for (const [words, message] of [
+  ['record -- cat', /Name one FILE/],
+  ['record a --append --force -- cat', /Choose one/],
+  ['record a --port 1 -- cat', /need --http/],
+  ['record no/such/folder -- cat', /cannot be written: ENOENT/],
+  ['replay -- cat', /Name a transcript/],
+  ['replay absent.jsonl -- cat', /There is no file absent\.jsonl/],
+  ['replay a --timeout soon -- cat', /takes seconds/],
+  ['mock package.json', /package\.json:1: this is not a transcript/],
+  ['mock a --port 1', /--port needs --http/],
+  ['show', /Name one transcript/],
+]) {
+  test(`plainwire ${words} is wrong usage`, async () => {
+    const { code, stderr } = await plainwire(words.split(' '));
+    assert.equal(code, 2);
+    assert.match(stderr, message);
+  });
+}

@@ -1,0 +1,151 @@
+import assert from 'node:assert/strict';
+import { truncateSync } from 'node:fs';
+import { test } from 'node:test';
+import { mock } from '../../lib/transcript/index.ts';
+import { connect } from '../../lib/transport/client/node.ts';
+import { ADAPTERS } from '../support/http.ts';
+import { LEGACY, MODERN, textOf, until, wire } from '../support/wire.ts';
+import { answer, call, client, inCorpus, server, transcript } from './support.ts';
+
+const recording = (name, options) => mock(inCorpus(`recorded/${name}.jsonl`), options);
+const hidden = (name) => `{{PLAINWIRE_SECRET_${name}}}`;
+
+/** Calls the tools of a mock of `entries`, with no handshake. */
+async function caller(t, entries, options) {
+  const { raw } = wire(await mock(transcript(t, entries), options));
+  return async (name, args) => {
+    const reply = await raw(call('live', name, args).message);
+    assert.equal(reply.id, 'live');
+    return reply.error ? `${reply.error.code} ${reply.error.message}` : textOf(reply);
+  };
+}
+
+test('matches on arguments, in any order of calls and of keys', async (t) => {
+  const ask = await caller(t, [
+    call(1, 'add', { a: 1, b: 2 }),
+    call(2, 'add', { a: 1, b: 3 }),
+    answer(2, '4'),
+    answer(1, '3'),
+    call(3, 'now'),
+    answer(3, 'noon'),
+  ]);
+  assert.deepEqual(
+    [await ask('now', {}), await ask('add', { b: 3, a: 1 }), await ask('add', { a: 1, b: 2 })],
+    ['noon', '4', '3'],
+  );
+});
+
+test('gives the answers to the same request in turn, and then the last again', async (t) => {
+  const ask = await caller(t, [call(1, 'next'), answer(1, 'one'), call(2, 'next'), answer(2, 'two')]);
+  assert.deepEqual([await ask('next'), await ask('next'), await ask('next')], ['one', 'two', 'two']);
+});
+
+test('names the nearest recording on a miss, to the client and to the user', async (t) => {
+  const warnings = [];
+  const entries = [
+    call(1, 'trip', { to: 'Oslo', days: 2 }),
+    answer(1, 'a'),
+    call(2, 'trip', { to: 'Lima', days: 5 }),
+    answer(2, 'b'),
+    call(3, 'crash'),
+  ];
+  const ask = await caller(t, entries, { warn: (warning) => warnings.push(warning) });
+  const lead = '-32602 take.jsonl has no recording of tools/call';
+  assert.equal(
+    await ask('trip', { to: 'Lima', days: 6 }),
+    `${lead} trip with these arguments. The nearest is on line 4, where arguments.days is 5, not 6`,
+  );
+  assert.equal(await ask('tirp'), `${lead} tirp. Did you mean "trip"?`);
+  assert.equal(await ask('crash'), `${lead} crash. It has trip`);
+  assert.equal(warnings.length, 3);
+});
+
+test('lets a placeholder match any secret, and repeats none on a miss', async (t) => {
+  const ask = await caller(t, [call(1, 'login', { user: 'ada', password: hidden('PASSWORD') }), answer(1, 'In')]);
+  assert.equal(await ask('login', { user: 'ada', password: 'anything' }), 'In');
+  assert.doesNotMatch(await ask('login', { user: 'ada', password: 'anything', token: 'mine' }), /anything|mine/);
+});
+
+test("sends progress under the live client's token, and only to one that asks", async () => {
+  const { call, heard } = wire(await recording('typescript-sdk-2.6.0.stdio.tour'));
+  await call('count');
+  assert.deepEqual(heard, []);
+  await call('count', {}, { _meta: { progressToken: 'mine', 'io.modelcontextprotocol/logLevel': 'info' } });
+  assert.deepEqual(
+    heard.map(({ params }) => params.progressToken ?? params.level),
+    ['mine', 'mine', 'warning'],
+  );
+});
+
+test("asks the server's questions, and goes on as the recording with that answer does", async (t) => {
+  const take = (id, action) => [
+    call(id, 'clear'),
+    server({ id: 7, method: 'elicitation/create', params: {} }),
+    client({ id: 7, result: { action } }),
+    answer(id, `${action}ed`),
+  ];
+  const mocked = await mock(transcript(t, [...take(1, 'accept'), ...take(2, 'cancel')]));
+  const answering = (action) =>
+    wire(mocked, undefined, { respond: () => ({ result: { action } }) }).raw(call(1, 'clear').message);
+  assert.equal(textOf(await answering('cancel')), 'canceled');
+  assert.equal(textOf(await answering('accept')), 'accepted');
+  assert.match(
+    (await answering('decline')).error.message,
+    /with this answer. The nearest is on line \d, where result.action is "\w+", not "decline"/,
+  );
+});
+
+test('sends what followed a notification or an answer', async (t) => {
+  const changed = { method: 'notifications/tools/list_changed' };
+  const entries = [
+    client({ method: 'notifications/initialized' }),
+    server({ id: 1, method: 'roots/list' }),
+    call(1, 'grow'),
+    answer(1, 'Grown'),
+    server(changed),
+  ];
+  const { raw, heard } = wire(await mock(transcript(t, entries)));
+  await raw(entries[0].message);
+  await raw(entries[2].message);
+  await until(() => heard.length === 2);
+  assert.deepEqual(
+    heard.map(({ method }) => method),
+    ['roots/list', changed.method],
+  );
+});
+
+test('serves our client in the era of the recording, with its subscriptions', async () => {
+  for (const [name, version] of [
+    ['typescript-sdk-2.6.0.http', MODERN],
+    ['python-sdk-1.28.1.http', LEGACY],
+    ['typescript-sdk-1.4.1.stdio.tour', '2024-11-05'],
+  ]) {
+    const live = await connect({ server: await recording(name) });
+    assert.equal(live.protocolVersion, version);
+    assert.equal((await live.callTool('echo', { text: 'one' })).content[0].text, 'one');
+    await live.close();
+  }
+  const { request, call, heard } = wire(await recording('typescript-sdk-2.6.0.http'));
+  await call('touch');
+  request('subscriptions/listen', { notifications: { resourceSubscriptions: ['corpus://readme'] } });
+  await call('touch');
+  await until(() => heard.length >= 2);
+  for (const { params } of heard) assert.equal(params._meta['io.modelcontextprotocol/subscriptionId'], 2);
+});
+
+test('tells a client of the other era why it cannot serve it, with the status that HTTP asks for', async (t) => {
+  const { opened, request } = wire(await recording('typescript-sdk-2.6.0.stdio.tour'), LEGACY);
+  assert.match((await opened).error.message, /nor any of a client that opens with initialize\. Record this client/);
+  assert.deepEqual((await request('ping')).result, {});
+  const http = await ADAPTERS.fetch(t, await recording('typescript-sdk-2.6.0.stdio.state'));
+  const response = await http.modern('prompts/list');
+  assert.equal(response.status, 404);
+  assert.match((await response.json()).error.message, /It has server\/discover, tools\/call$/);
+});
+
+test('refuses a transcript with nothing to serve, and one past the limit', async (t) => {
+  const path = transcript(t, [call(1, 'unanswered')]);
+  await assert.rejects(mock(path), /holds no answer to serve/);
+  truncateSync(path, 2 ** 27 + 1);
+  await assert.rejects(mock(path), /over the limit of 134217728 bytes/);
+});

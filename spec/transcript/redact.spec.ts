@@ -1,0 +1,170 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import fc from 'fast-check';
+import { Comparison } from '../../lib/transcript/compare.ts';
+import { withKnownSecrets } from '../../lib/transcript/credentials.ts';
+import { Redactor } from '../../lib/transcript/redact.ts';
+import { fuzz, rpc } from './support.ts';
+
+const hidden = (name) => `{{PLAINWIRE_SECRET_${name}}}`;
+const callWith = (args) => rpc({ id: 1, method: 'tools/call', params: { name: 'login', arguments: args } });
+
+/** As the writer does it: only what is suspected gets a closer look. */
+function redact(args, redactor = new Redactor()) {
+  const message = callWith(args);
+  return (redactor.suspects(JSON.stringify(message)) ? redactor.message(message) : message).params.arguments;
+}
+
+// Put together here, so that no scanner takes this file for a leak.
+const GITHUB_TOKEN = `ghp_${'a1B2'.repeat(9)}`;
+const JWT = ['eyJhbGciOiJub25lIn0', 'eyJzdWIiOiJhZGEifQ', 'c2ln'].join('.');
+const pem = (edge) => `-----${edge} PRIVATE KEY-----`;
+
+for (const [what, given, expected] of [
+  ['a named field', { password: 'pw', user: 'ada' }, { password: hidden('PASSWORD'), user: 'ada' }],
+  [
+    'any spelling of a name',
+    { apiKey: 'a', 'X-Shop-Key': 'b', client_secret: 'c' },
+    { apiKey: hidden('API_KEY'), 'X-Shop-Key': hidden('X_SHOP_KEY'), client_secret: hidden('CLIENT_SECRET') },
+  ],
+  ['a number', { passcode: 1, pass: 1234 }, { passcode: 1, pass: hidden('PASS:number') }],
+  [
+    'all within a named object',
+    { credentials: { id: 'a', list: ['b'] } },
+    { credentials: { id: hidden('CREDENTIALS'), list: [hidden('CREDENTIALS_2')] } },
+  ],
+  [
+    'a name and value pair',
+    [{ name: 'Authorization', value: 'Bearer abc' }],
+    [{ name: 'Authorization', value: `Bearer ${hidden('AUTHORIZATION')}` }],
+  ],
+  [
+    'a query',
+    'https://a.test/?q=1&access_token=abc&key=def',
+    `https://a.test/?q=1&access_token=${hidden('ACCESS_TOKEN')}&key=${hidden('KEY')}`,
+  ],
+  ['a password in a URL', 'postgres://ada:pw@db/x', `postgres://ada:${hidden('PASSWORD')}@db/x`],
+  ['JSON in a string', '{"a":{"token":"t\\"1"}}', `{"a":{"token":"${hidden('TOKEN')}"}}`],
+  [
+    'JSON in a string in a string',
+    JSON.stringify({ body: '{"secret":"s"}' }),
+    JSON.stringify({ body: `{"secret":"${hidden('SECRET')}"}` }),
+  ],
+  [
+    'JSON within prose',
+    'It said {"password": "two words"} twice',
+    `It said {"password": "${hidden('PASSWORD')}"} twice`,
+  ],
+  ['a line of an env file', 'HOST=db\nDB_PASSWORD=pw1\n', `HOST=db\nDB_PASSWORD=${hidden('DB_PASSWORD')}\n`],
+  ['a value with a # in it', 'DB_PASSWORD=pw#1', `DB_PASSWORD=${hidden('DB_PASSWORD')}`],
+  ['a token by its shape', `use ${GITHUB_TOKEN} or ${JWT}`, `use ${hidden('TOKEN_2')} or ${hidden('TOKEN')}`],
+  ['a token that is a key', { [GITHUB_TOKEN]: 1 }, { [hidden('TOKEN')]: 1 }],
+  ['a private key', `${pem('BEGIN')}\nabc\n${pem('END')}\n`, `${hidden('PRIVATE_KEY')}\n`],
+  [
+    'a secret that comes before its name',
+    { note: 'it is hunter22', password: 'hunter22' },
+    { note: `it is ${hidden('PASSWORD')}`, password: hidden('PASSWORD') },
+  ],
+]) {
+  test(`hides ${what}`, () => assert.deepEqual(redact({ given }).given, expected));
+}
+
+test('leaves alone what only looks like a secret, and what the protocol needs', () => {
+  const harmless = {
+    _meta: { progressToken: 'abc' },
+    cursor: JWT,
+    requestState: JWT,
+    nextPageToken: 'p2',
+    maxTokens: 100,
+    key: 'colour',
+    author: 'Ada',
+    password: '',
+    text: 'Invalid token: expired. A bearer of bad news may pass.',
+    inputSchema: { properties: { password: { type: 'string', description: 'Yours' } }, required: ['password'] },
+  };
+  assert.deepEqual(redact(harmless), harmless);
+});
+
+test('a secret keeps its placeholder wherever it comes again, and another gets another', () => {
+  const redactor = new Redactor();
+  assert.deepEqual(redact({ token: 'first-one' }, redactor), { token: hidden('TOKEN') });
+  assert.deepEqual(redact({ token: 'second-one' }, redactor), { token: hidden('TOKEN_2') });
+  assert.deepEqual(redact({ text: 'Got first-one.' }, redactor), { text: `Got ${hidden('TOKEN')}.` });
+});
+
+test('what was called shows, even where its name has been sent as a password', () => {
+  const message = new Redactor().message(callWith({ password: 'tools/call', secret: 'login' }));
+  assert.deepEqual([message.method, message.params.name], ['tools/call', 'login']);
+});
+
+test("the user's own secrets are known however many others pass, and keep their placeholders to themselves", () => {
+  const redactor = new Redactor();
+  redactor.learn({ SHOP_API_KEY: 'from-the-env', PLAINWIRE_SECRET_TOKEN: 'by-variable', HOME: '/home/ada' });
+  for (let index = 0; index < 1000; index++) redact({ token: `another-${index}` }, redactor);
+  assert.equal(
+    redactor.text('from-the-env by-variable /home/ada'),
+    `${hidden('SHOP_API_KEY')} ${hidden('TOKEN')} /home/ada`,
+  );
+  assert.deepEqual(redact({ token: 'another-1000' }, redactor), { token: hidden('TOKEN_1002') });
+});
+
+test("learns the secrets in a target's arguments, environment, URL and headers, and each token as it is fetched", async () => {
+  const redactor = new Redactor();
+  const args = ['--api-key', 'in-argument', '--token=in-option', '--name', 'harmless'];
+  withKnownSecrets({ command: 'node', args, env: { DB_PASSWORD: 'in-variable' } }, redactor);
+  const auth = { header: () => 'Bearer in-store', recover() {} };
+  const target = withKnownSecrets(
+    { url: 'http://a.test/?key=in-query', headers: { 'x-api-key': 'in-header' }, auth },
+    redactor,
+  );
+  assert.equal(await target.auth.header(), 'Bearer in-store');
+  const told = redactor.text('in-argument in-option in-variable in-query in-header in-store harmless');
+  assert.match(told, /^(\{\{PLAINWIRE_SECRET_\w+\}\} ){6}harmless$/);
+});
+
+test('a header that mirrors a hidden argument is hidden too', () => {
+  const headers = {
+    'mcp-name': 'login',
+    'mcp-param-a': 'pw',
+    'mcp-param-b': `=?base64?${btoa('pw')}?=`,
+    cookie: 'a=b',
+  };
+  const redactor = new Redactor();
+  const body = JSON.stringify(redactor.message(callWith({ password: 'pw' })));
+  const mirrored = hidden('MIRRORED');
+  assert.deepEqual(Object.values(redactor.http({ headers }, body).headers), [
+    'login',
+    mirrored,
+    mirrored,
+    hidden('COOKIE'),
+  ]);
+});
+
+test('a secret is gone from any place in any JSON, and what is left still matches the original', () => {
+  const secret = fc.string({ unit: 'grapheme', maxLength: 8 }).map((tail) => `zq9zq9${tail}`);
+  const wrappers = [
+    (value) => [1, value],
+    (value) => ({ inner: value }),
+    (value) => JSON.stringify(value),
+    (value) => JSON.stringify(value, null, 2),
+  ];
+  const name = fc.constantFrom('password', 'accessToken', 'API_KEY', 'Authorization');
+  const property = fc.property(
+    secret,
+    name,
+    fc.array(fc.constantFrom(...wrappers), { maxLength: 4 }),
+    fc.jsonValue({ maxDepth: 2 }),
+    (secret, name, layers, noise) => {
+      const holder = layers.reduce(
+        (value, wrap, index) => (index > 0 && typeof value === 'string' ? { text: value } : wrap(value)),
+        { [name]: secret },
+      );
+      const args = { noise, repeated: `Again ${secret}`, holder };
+      const redacted = redact(args);
+      assert.doesNotMatch(JSON.stringify(redacted), /zq9/);
+      assert.deepEqual(new Comparison(redacted, args).changes, []);
+      assert.deepEqual(redact(redacted), redacted);
+    },
+  );
+  fc.assert(property, fuzz);
+});

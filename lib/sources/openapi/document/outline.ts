@@ -1,13 +1,13 @@
 // Most of a large document is schemas and examples, of which a conversation needs a handful. Finding where each one
 // ends is several times cheaper than decoding and parsing it, so that is put off until it is used.
 import { GatewayError } from '../error.ts';
-import type { Dict } from '../values.ts';
+import { asDict, type Dict } from '../values.ts';
 
 const code = (char: string): number => char.charCodeAt(0);
 const [QUOTE, COMMA, COLON, OPEN, CLOSE] = [code('"'), code(','), code(':'), code('{'), code('}')];
 
-/** How many levels below each top-level member its reusable parts lie. */
-const LEVELS = new Map(Object.entries({ components: 2, definitions: 1 }));
+/** How many levels below each top-level member its parts lie. Small parts are mostly ASCII, which decodes faster. */
+const LEVELS = new Map(Object.entries({ components: 2, definitions: 1, paths: 1 }));
 
 function endOfString(bytes: Uint8Array, start: number): number {
   let at = start;
@@ -16,12 +16,13 @@ function endOfString(bytes: Uint8Array, start: number): number {
 }
 
 /** The position of the comma or brace that ends the value at `start`. The numbers are ASCII codes. */
-function endOfValue(bytes: Uint8Array, start: number, refs: number[]): number {
+function endOfValue(bytes: Uint8Array, view: DataView, start: number, refs: number[]): number {
   const { length } = bytes;
   for (let at = start, depth = 0; at < length; at++) {
-    let byte = bytes[at] as number;
-    while (byte === 32) byte = bytes[++at] as number;
-    if (byte === 34) {
+    const byte = bytes[at];
+    // Half of a document is indentation, which is skipped four spaces at a time.
+    if (byte === 10) while (at + 5 < length && view.getInt32(at + 1) === 0x20202020) at += 4;
+    else if (byte === 34) {
       if (bytes[at + 1] === 36) refs.push(at);
       at = endOfString(bytes, at + 1);
     } else if (byte === 123 || byte === 91) depth++;
@@ -35,9 +36,11 @@ class Outliner {
   /** Where strings that begin with "$" start. */
   readonly refs: number[] = [];
   readonly #bytes: Buffer;
+  readonly #view: DataView;
 
   constructor(bytes: Buffer) {
     this.#bytes = bytes;
+    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
   next(): number | undefined {
@@ -66,7 +69,7 @@ class Outliner {
 
   #defer(object: Dict, key: string): void {
     const start = this.at;
-    const end = endOfValue(this.#bytes, start, this.refs);
+    const end = endOfValue(this.#bytes, this.#view, start, this.refs);
     let value: unknown;
     const get = () => {
       try {
@@ -104,6 +107,7 @@ export function outline(bytes: Buffer): Dict | undefined {
     if (outliner.next() !== undefined || outliner.refs.some((at) => leadsOut(bytes, at))) return undefined;
     // A fault in what every call needs has to show now.
     for (const key of Object.keys(root)) if (!/^(x-|webhooks$)/.test(key)) void root[key];
+    Object.values(asDict(root.paths));
     return root;
   } catch {
     return undefined;

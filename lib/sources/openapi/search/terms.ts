@@ -4,17 +4,8 @@ import { asDict, asList, asText, type Dict } from '../values.ts';
 import { type Action, otherVerbs, plainVerbs, STOP_WORDS } from './english.ts';
 import { isPlural, stem, wordsOf } from './words.ts';
 
-/** How much a word says about an operation, by where it is written. */
-const WEIGHT = {
-  resource: 1,
-  summary: 1,
-  id: 0.8,
-  path: 0.75,
-  tag: 0.6,
-  placeholder: 0.45,
-  opening: 0.35,
-  mention: 0.2,
-};
+/** How much a word says about an operation, by where it is written. Whole numbers are cheaper to store. */
+const WEIGHT = { resource: 100, summary: 100, id: 80, path: 75, tag: 60, placeholder: 45, opening: 35, mention: 20 };
 /** "Get all users" is about users and nothing else. */
 const QUANTITIES = new Set(['all', 'multiple', 'single', 'specific', 'existing', 'new'].map(stem));
 const OPENING = 160;
@@ -37,6 +28,8 @@ export interface Term {
   /** Positions in `entries`, and the term's weight in each. */
   entries: number[];
   weights: number[];
+  /** The last of `entries`. */
+  last: number;
   /** Whether some operation's name begins with it. */
   leads: boolean;
   /** In how many operations' names, paths or tags it occurs. */
@@ -104,7 +97,7 @@ export class TermIndex {
     let term: Term | null = null;
     if (word === 'me' || !STOP_WORDS.has(word)) {
       const text = stem(word);
-      term = this.terms.get(text) ?? { text, entries: [], weights: [], leads: false, named: 0, rarity: 0 };
+      term = this.terms.get(text) ?? { text, entries: [], weights: [], last: -1, leads: false, named: 0, rarity: NaN };
       this.terms.set(text, term);
     }
     this.#spellings.set(spelling, term);
@@ -122,7 +115,8 @@ export class TermIndex {
       if (term === undefined) term = this.#termFor(word);
       if (term === null) continue;
       found.push(term);
-      if (term.entries[term.entries.length - 1] === position) continue;
+      if (term.last === position) continue;
+      term.last = position;
       term.entries.push(position);
       term.weights.push(weight);
       if (weight >= WEIGHT.tag) term.named++;

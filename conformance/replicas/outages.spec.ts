@@ -135,7 +135,7 @@ test('a replica is killed under load, and only its own calls and tasks are lost'
   await rejoined(ada, 2);
 });
 
-test('a session outlives every replica, and gives up the stream of a call that died', async (t) => {
+test('a client is told to give up the stream of a call that died, and still hears notices', async (t) => {
   const ada = await connectAs(t, fleet, LEGACY, 'ada');
   await ada.follow('note://ada');
   await until(() => ada.gets.length);

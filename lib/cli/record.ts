@@ -1,11 +1,14 @@
-import { rmSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { Authorizer } from '../client/authorizer.ts';
 import { messageOf } from '../jsonrpc/errors.ts';
+import type { JsonObject } from '../jsonrpc/json.ts';
 import { withKnownSecrets } from '../transcript/credentials.ts';
+import { readTranscript } from '../transcript/file.ts';
+import { isHeader, messagesOf } from '../transcript/format.ts';
 import { Recorder } from '../transcript/record/recorder.ts';
 import { Redactor } from '../transcript/redact.ts';
-import { TranscriptWriter } from '../transcript/writer.ts';
+import { TranscriptWriter, type WriteMode } from '../transcript/writer.ts';
 import type { UrlTarget } from '../transport/client/http-endpoint.ts';
 import type { CommandTarget } from '../transport/client/server-process.ts';
 import type { ListenOptions } from '../transport/http/node.ts';
@@ -55,7 +58,7 @@ ${TARGET_HELP}`,
     redactor.learn(process.env);
     const target = withKnownSecrets(await parseTarget(flags, rest), redactor);
 
-    const mode = flags.append ? 'a+' : flags.force ? 'w' : 'wx';
+    const mode = flags.append || (await holdsOnlyProbe(file)) ? 'append' : flags.force ? 'replace' : 'create';
     const transport = http && 'url' in target ? 'http' : 'stdio';
     const writer = open(file, mode, transport, flags['keep-secrets'] ? undefined : redactor);
     const recorder = new Recorder(writer, warn, flags.append ? `${process.pid}` : undefined);
@@ -68,13 +71,27 @@ ${TARGET_HELP}`,
       return exitCode || (recorder.hasGaps ? EXIT_FAILED : EXIT_OK);
     } catch (error) {
       // It holds nothing of the server's, and would only be in the way of the next attempt.
-      if (mode === 'wx' && !recorder.hasHeardServer) rmSync(file, { force: true });
+      if (mode === 'create' && !recorder.hasHeardServer) rmSync(file, { force: true });
       throw error;
     }
   },
 });
 
-function open(file: string, mode: 'a+' | 'w' | 'wx', transport: 'stdio' | 'http', redactor: Redactor | undefined) {
+/** Some clients start a server once to ask for its revision, and again to work. The two runs are one recording. */
+async function holdsOnlyProbe(file: string): Promise<boolean> {
+  try {
+    if (!statSync(file).isFile()) return false;
+    for await (const item of readTranscript(file)) {
+      const isWork = ({ method }: JsonObject) => method !== undefined && method !== 'server/discover';
+      if (isHeader(item) ? item.source !== 'recorded' : messagesOf(item).some(isWork)) return false;
+    }
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function open(file: string, mode: WriteMode, transport: 'stdio' | 'http', redactor: Redactor | undefined) {
   try {
     return new TranscriptWriter(file, mode, { source: 'recorded', transport }, redactor);
   } catch (error) {

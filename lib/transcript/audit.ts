@@ -10,7 +10,7 @@ import { TranscriptWriter } from './writer.ts';
 export function auditLog(path: string): Tap {
   const redactor = new Redactor();
   redactor.learn(process.env);
-  const writer = new TranscriptWriter(path, 'a+', { source: 'audit' }, redactor);
+  const writer = new TranscriptWriter(path, 'append', { source: 'audit' }, redactor);
   // With the process id, since several servers may share a log.
   const names = new WeakMap<object, string>();
   let connections = 0;

@@ -41,6 +41,8 @@ const PUNCTUATION_HINT =
 
 /** A secret that has been seen is replaced wherever it comes again, unless it is so short that it may be chance. */
 const MIN_TRACKED_LENGTH = 6;
+/** A token may be an object's key, but a password such as "params" must not rename the parts of a message. */
+const MIN_SECRET_KEY_LENGTH = 20;
 const MAX_TRACKED_LENGTH = 8192;
 const MAX_TRACKED = 256;
 const MAX_NAMES = 1000;
@@ -117,8 +119,9 @@ export class Redactor {
       if (NAME_TABLES.has(key) && isObject(member)) return this.value(member, '', name);
       return this.value(member, inner === 'value' && typeof label === 'string' ? label : inner, name);
     });
-    if (Object.keys(value).every((inner) => this.text(inner) === inner)) return redacted;
-    return Object.fromEntries(Object.entries(redacted).map(([inner, member]) => [this.text(inner), member]));
+    const rename = (inner: string) => (inner.length < MIN_SECRET_KEY_LENGTH ? inner : this.text(inner));
+    if (Object.keys(value).every((inner) => rename(inner) === inner)) return redacted;
+    return Object.fromEntries(Object.entries(redacted).map(([inner, member]) => [rename(inner), member]));
   }
 
   /** Running text without its secrets. */

@@ -36,8 +36,8 @@ type Line = Entry & { line: number };
 
 export class Timeline {
   readonly #open = new Map<string, Moment>();
-  /** The key in `#open` of each connection's last request, where that is modern. */
-  readonly #lastModern = new Map<Entry['connection'], string>();
+  /** The key in `#open` of the request that each HTTP exchange carried. */
+  readonly #carried = new Map<string, { key: string; isModern: boolean }>();
 
   /** The requests that have been neither answered nor cancelled. A subscription is not owed an answer. */
   get unanswered(): Moment[] {
@@ -46,13 +46,17 @@ export class Timeline {
 
   momentsOf(entry: Line): Moment[] {
     const { text, event, http, message } = entry;
+    const carried = http && this.#carried.get(`${entry.connection} ${http.exchange}`);
     if (event === 'close') {
       // A client that drops a modern exchange has cancelled its request.
-      const request = http?.method === 'POST' ? this.#close(this.#lastModern.get(entry.connection)) : undefined;
+      const request = carried?.isModern && entry.from === 'client' ? this.#close(carried.key) : undefined;
       return [moment(entry, 'close', request ? `drop ${request.subject}` : 'closed', '', request)];
     }
     const sent = () => text ?? stringifyExact(message) ?? '';
-    if (isHttpRefusal(http?.status, message)) return [moment(entry, 'error', `HTTP ${http?.status}`, sent())];
+    if (isHttpRefusal(http?.status, message)) {
+      const request = this.#close(carried?.key);
+      return [moment(entry, 'error', request?.subject ?? 'answer', `HTTP ${http?.status} ${sent()}`, request)];
+    }
     const messages = messagesOf(entry);
     if (messages.length > 0)
       return messages.map((each) => (isResponse(each) ? this.#answer(entry, each) : this.#cue(entry, each)));
@@ -73,7 +77,8 @@ export class Timeline {
     const request = moment(entry, 'request', subjectOf(message), detail);
     const key = keyOf(message.id);
     remember(this.#open, key, { ...request, detail: '' }, MAX_IN_FLIGHT);
-    if (declaredVersion(message) !== undefined) remember(this.#lastModern, entry.connection, key, MAX_IN_FLIGHT);
+    const carried = entry.http && entry.from === 'client' && { key, isModern: declaredVersion(message) !== undefined };
+    if (carried) remember(this.#carried, `${entry.connection} ${entry.http?.exchange}`, carried, MAX_IN_FLIGHT);
     return request;
   }
 

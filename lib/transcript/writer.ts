@@ -1,4 +1,4 @@
-import { closeSync, fchmodSync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
+import { closeSync, constants, fchmodSync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
 import { stringifyExact } from '../jsonrpc/json.ts';
 import { type Entry, FORMAT_VERSION, type Header } from './format.ts';
 import type { Redactor } from './redact.ts';
@@ -6,6 +6,15 @@ import { oneLine, tryJson } from './values.ts';
 
 const OWNER_ONLY = 0o600;
 const LINE_FEED = 10;
+
+/** Each appends, so that processes which share a file never write over each other. */
+const FLAGS = {
+  create: 'ax',
+  replace: constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC | constants.O_APPEND,
+  append: 'a+',
+};
+
+export type WriteMode = keyof typeof FLAGS;
 
 /** Writes each entry to the file before it returns, so that a crash loses nothing that came before it. */
 export class TranscriptWriter {
@@ -17,15 +26,15 @@ export class TranscriptWriter {
   #held: string | undefined;
   #clock = { ms: 0, time: '' };
 
-  /** `flags` is `wx` for a new file, `w` to replace one and `a+` to append. Throws where the header cannot be written. */
-  constructor(path: string, flags: 'wx' | 'w' | 'a+', header: Omit<Header, 'transcript'>, redactor?: Redactor) {
-    this.#descriptor = openSync(path, flags, OWNER_ONLY);
+  /** Throws where the header cannot be written. */
+  constructor(path: string, mode: WriteMode, header: Omit<Header, 'transcript'>, redactor?: Redactor) {
+    this.#descriptor = openSync(path, FLAGS[mode], OWNER_ONLY);
     this.#header = `${JSON.stringify({ transcript: FORMAT_VERSION, ...header })}\n`;
     this.#redactor = redactor;
     const stats = fstatSync(this.#descriptor);
     if (stats.isFile() && stats.mode & 0o077) fchmodSync(this.#descriptor, OWNER_ONLY);
     const last = Buffer.of(LINE_FEED);
-    if (stats.isFile() && stats.size > 0) readSync(this.#descriptor, last, 0, 1, stats.size - 1);
+    if (mode === 'append' && stats.isFile() && stats.size > 0) readSync(this.#descriptor, last, 0, 1, stats.size - 1);
     this.#lead = last[0] === LINE_FEED ? this.#header : `\n${this.#header}`;
     this.#append('');
   }

@@ -48,7 +48,8 @@ describe('record', () => {
 
   test('never overwrites a file unasked', async (t) => {
     const path = transcript(t, [call(1, 'precious')]);
-    const record = (...flags) => plainwire(['record', path, ...flags, '--', 'cat'], { input: '{"token":"t"}\n' });
+    const record = (...flags) =>
+      plainwire(['record', path, ...flags, '--', 'cat'], { input: '{"method":"a","token":"t"}\n' });
     const holds = (text) => readFileSync(path, 'utf8').includes(text);
     const refused = await record();
     assert.deepEqual([refused.code, linesIn(path).length], [2, 2]);
@@ -57,6 +58,17 @@ describe('record', () => {
     assert.deepEqual([holds('precious'), holds('SECRET_TOKEN'), holds('"t"')], [true, true, false]);
     await record('--force', '--keep-secrets');
     assert.deepEqual([holds('precious'), holds('SECRET_TOKEN'), holds('"t"')], [false, false, true]);
+  });
+
+  test('goes on from the probe of a client that starts its server twice', async (t) => {
+    const path = newPath(t);
+    const record = async (method) =>
+      (await plainwire(['record', path, '--', 'cat'], { input: line(client({ id: 1, method })) })).code;
+    assert.deepEqual(
+      [await record('server/discover'), await record('tools/list'), await record('tools/list')],
+      [0, 0, 2],
+    );
+    assert.match(readFileSync(path, 'utf8'), /server\/discover[\s\S]*tools\/list/);
   });
 
   test('leaves no file in the way where the server cannot be had', async (t) => {
@@ -237,14 +249,22 @@ Unanswered: tools/call lost (line 9)
     assert.match(broken.stderr, /take\.jsonl:11: /);
   });
 
-  test('knows a dropped request and a refusal on HTTP', async () => {
+  test('knows a dropped request and a refusal on HTTP', async (t) => {
+    const refused = [
+      call(1, 'a', {}, { http: { exchange: 1 } }),
+      { from: 'server', http: { exchange: 1, status: 401 } },
+    ];
+    assert.match(
+      (await plainwire(['show', transcript(t, refused)])).stdout,
+      /tools\/call a \(FAILED\) {2}HTTP 401[\s\S]*unanswered: 0/,
+    );
     assert.match(
       (await plainwire(['show', inCorpus('recorded/typescript-sdk-2.6.0.http.jsonl')])).stdout,
       /drop tools\/call wait[\s\S]*unanswered: 0/,
     );
     assert.match(
       (await plainwire(['show', inCorpus('recorded/ai-sdk-1.0.102.http.jsonl')])).stdout,
-      /HTTP GET[\s\S]*HTTP 405 \(FAILED\)/,
+      /HTTP GET[\s\S]*\(FAILED\) {2}HTTP 405/,
     );
   });
 });

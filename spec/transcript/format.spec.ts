@@ -29,7 +29,7 @@ const sent = fc.oneof(
 const traffic = fc.array(fc.tuple(fc.constantFrom('client', 'server'), sent), { maxLength: 6 });
 
 function written(path, lines) {
-  const writer = new TranscriptWriter(path, 'w', {});
+  const writer = new TranscriptWriter(path, 'replace', {});
   for (const [from, text] of lines) writer.write({ from }, text);
   writer.close();
   const content = (text) => (text.startsWith('not JSON') ? { text } : { message: parseExact(text) });
@@ -58,7 +58,7 @@ test('a file cut at any byte gives each whole line, also once another run has be
     writeFileSync(path, bytes.subarray(0, cut));
     assert.deepEqual(await gather(readTranscript(path)), items.slice(0, whole));
 
-    const writer = new TranscriptWriter(path, 'a+', {});
+    const writer = new TranscriptWriter(path, 'append', {});
     writer.write({ from: 'client' }, '"later"');
     writer.close();
     const after = await gather(readTranscript(path));

@@ -22,7 +22,7 @@ import { answer, call, corpusServer, inCorpus, linesIn, newPath, rpc, scripted }
 
 function recording(t) {
   const path = newPath(t);
-  const writer = new TranscriptWriter(path, 'wx', {}, new Redactor());
+  const writer = new TranscriptWriter(path, 'create', {}, new Redactor());
   const warnings = [];
   const recorder = new Recorder(writer, (warning) => warnings.push(warning));
   return { path, writer, warnings, recorder, entries: () => linesIn(path).slice(1) };

@@ -93,7 +93,7 @@ test('a secret keeps its placeholder wherever it comes again, and another gets a
 });
 
 test('what was called shows, even where its name has been sent as a password', () => {
-  const message = new Redactor().message(callWith({ password: 'tools/call', secret: 'login' }));
+  const message = new Redactor().message(callWith({ password: 'tools/call', secret: 'login', token: 'params' }));
   assert.deepEqual([message.method, message.params.name], ['tools/call', 'login']);
 });
 

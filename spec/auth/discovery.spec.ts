@@ -175,6 +175,13 @@ describe('an address from a server', () => {
     assert.equal(await deny(auth), true);
   });
 
+  it('has 15 seconds to answer', async (test) => {
+    const timeout = test.mock.method(AbortSignal, 'timeout', () => AbortSignal.abort(new Error('too slow')));
+    const { auth } = world({ fetch: async (_, { signal }) => signal.throwIfAborted() });
+    await assert.rejects(deny(auth), /No answer from .*too slow/);
+    assert.deepEqual(timeout.mock.calls[0].arguments, [15_000]);
+  });
+
   it('is read no further than 1 MiB', async () => {
     const { auth, site } = world();
     const endless = new ReadableStream({ pull: (stream) => stream.enqueue(new Uint8Array(65536)) });

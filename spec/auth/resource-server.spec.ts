@@ -254,6 +254,13 @@ describe("the issuer's keys", () => {
     assert.equal(issuer.to('/keys').length, 2);
   });
 
+  it('count up to the hundredth', async (test) => {
+    const { issuer, token, status } = protectedServer(test);
+    const tokens = ['hundredth', 'beyond'].map((kid) => issuer.keys.push(keyPair(kid)) && token());
+    issuer.keys.unshift(...Array(98).fill(issuer.keys[0]));
+    assert.deepEqual([await status(tokens[0]), await status(tokens[1])], [200, 401]);
+  });
+
   it('stop working a few minutes after they are withdrawn', async (test) => {
     const { issuer, token, status, wait } = protectedServer(test);
     const sent = token();

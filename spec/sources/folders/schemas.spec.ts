@@ -238,3 +238,12 @@ test('a schema that has lost its indentation is pointed out', (t) => {
   const root = folder(t, { 'atoms/v.md': atom('p::v', 'input:\nschema: in.json') });
   assert.match(serve(t, addAtoms, root).warnings.join(), /v\.md: "schema" is ignored; indent it/);
 });
+
+test('a schema may nest 64 levels', (t) => {
+  const nested = (levels) => (levels === 1 ? {} : { properties: { a: nested(levels - 1) } });
+  const sizeAt = (levels) => {
+    const files = { 'atoms/v.md': atom('p::v', 'input: {schema: in.json}'), 'atoms/in.json': nested(levels) };
+    return serve(t, addAtoms, folder(t, files)).served.size;
+  };
+  assert.deepEqual([sizeAt(64), sizeAt(65)], [1, 0]);
+});

@@ -172,6 +172,13 @@ describe('the Skills extension', () => {
     await assert.rejects(request('skills/list', { cursor: 'made up' }), { code: -32602 });
   });
 
+  test('a file over 16 MiB is not read, and keeps its skill out', async (t) => {
+    const root = folder(t, { 'SKILL.md': skill('a'), 'large.bin': Buffer.alloc(2 ** 24 + 1) });
+    const { read, list } = serve(t, addSkills, root);
+    await assert.rejects(read('skill://a/large.bin'), { message: /over the limit of 16777216/ });
+    assert.deepEqual(await list('skills'), []);
+  });
+
   test('a skill outside its rules is left out of it, with a warning, and can still be read', async (t) => {
     const root = folder(t, {
       'under/SKILL.md': skill('under_score'),

@@ -19,6 +19,7 @@ const bookBody = {
 const LIBRARY = documentOf({
   '/books': {
     get: op('listBooks', 'List books'),
+    delete: op('deleteBooks', 'Remove all books'),
     post: op('createBook', 'Create a book', { requestBody: bodyOf('application/json', bookBody) }),
   },
   '/books/{id}': {
@@ -42,6 +43,7 @@ test('the first hit', async (t) => {
   const { search } = await operated(t, LIBRARY);
   const expected = {
     'remove a book': 'deleteBook',
+    'remove all books': 'deleteBooks',
     'new book': 'createBook',
     'change the book': 'updateBook',
     books: 'listBooks',

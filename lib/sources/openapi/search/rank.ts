@@ -3,6 +3,9 @@ import { METHOD_FIT } from './english.ts';
 import { type Concept, type Query, readQuery } from './query.ts';
 import type { Entry, Term, TermIndex } from './terms.ts';
 
+/** The cost of offering many where one was asked for, or the reverse. A list is where most things are created. */
+const WRONG_NUMBER = { read: 0.85, delete: 0.7, update: 1, create: 1, act: 1 };
+
 /** The share of `terms`, by rarity, that the query mentions. */
 function covered(terms: Term[], mentioned: Map<Term, number>): number {
   let total = 0;
@@ -27,7 +30,7 @@ function actionFit({ operation, action }: Entry, query: Query): number {
 function aptness(entry: Entry, query: Query, mentioned: Map<Term, number>): number {
   const focus = 1 + covered(entry.title, mentioned) + covered(entry.route, mentioned) / 2;
   const action = 1 - 0.6 * query.certainty * (1 - actionFit(entry, query));
-  const number = query.action === 'read' && query.wantsList === !entry.isList ? 0.85 : 1;
+  const number = query.wantsList === !entry.isList ? WRONG_NUMBER[query.action] : 1;
   const shallowness = 1 - 0.03 * Math.min(entry.route.length, 10);
   return focus * action * number * shallowness * (entry.operation.node.deprecated === true ? 0.8 : 1);
 }

@@ -6,6 +6,10 @@ const url = process.argv.at(-1);
 const { MCP_CONFORMANCE_SCENARIO: scenario, MCP_CONFORMANCE_PROTOCOL_VERSION: protocolVersion } = process.env;
 const context = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? '{}');
 
+// One process runs all the suite's servers. When it is busy, it drops an idle connection that a request is already on.
+const headers = { connection: 'close' };
+const fetch = (url, init) => globalThis.fetch(url, { ...init, headers: { ...init?.headers, ...headers } });
+
 /** The suite's issuer approves at once, so its redirect is the whole login. */
 async function login(start) {
   const response = await fetch(await start('http://127.0.0.1/callback'), { redirect: 'manual' });
@@ -19,6 +23,7 @@ async function issuerOfSecret() {
 }
 
 const auth = oauth({
+  fetch,
   login: scenario.includes('client-credentials') ? undefined : login,
   issuer: context.issuer ?? (context.client_secret && (await issuerOfSecret())),
   clientMetadataUrl: scenario === 'auth/basic-cimd' ? 'https://conformance-test.local/client-metadata.json' : undefined,
@@ -29,7 +34,7 @@ const auth = oauth({
   },
 });
 
-const client = await connect({ url, auth, protocolVersion });
+const client = await connect({ url, headers, auth, protocolVersion });
 await client.listTools();
 await client.callTool('test-tool', {});
 await client.close();

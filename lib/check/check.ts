@@ -80,15 +80,15 @@ export async function checkWith(rules: Rule[], target: Target, options: CheckOpt
   await survey.run();
 
   const snapshot = snapshotOf(survey);
-  const { known, spoken, lists, notes } = survey;
-  let { problem } = survey;
-  if (survey.hasOpened && spoken.length === 0) problem = `The server does not speak ${options.revisions?.join(' or ')}`;
+  const { known, spoken, lists, notes, problem } = survey;
   if (options.snapshot && snapshot) {
     const { changes, added } = compareSnapshots(options.snapshot, snapshot);
     for (const change of changes) {
       const evidence = () => [change.after && { from: 'server' as const, message: change.after }];
       judge.apply('change', { versions: [snapshot.revision], evidence }, (rule) => rule.change?.(change));
     }
+    if (snapshot.revision !== options.snapshot.revision)
+      notes.add(`The snapshot was read in another revision than ${snapshot.revision}`);
     if (added.length > 0)
       notes.add(`New since the snapshot: ${added.slice(0, 20).join(', ')}${added.length > 20 ? ' and more' : ''}`);
   } else if (options.snapshot && spoken.length > 0) {
@@ -131,7 +131,7 @@ export async function checkTranscript(
     remember(conversations, item.connection, conversation, MAX_CONNECTIONS);
     for (const { result, versions } of conversation.add(item))
       if (result && versions.length === 1) revisions.add(versions[0] as Version);
-    tools = conversation.lists.get('tools/list') ?? tools;
+    tools = conversation.wholeLists.get('tools/list') ?? tools;
   }
   return reportOf(findings, rules, known, [...revisions].sort().reverse(), tools, notes);
 }

@@ -101,8 +101,11 @@ export class Conversation {
   readonly client = new Party();
   readonly server = new Party();
   readonly known: Known;
+  /** By method: the latest reading of each list, and the latest that reached its end. */
   readonly lists = new Map<string, Listing>();
+  readonly wholeLists = new Map<string, Listing>();
   readonly tools = new Map<unknown, JsonObject>();
+  readonly latest: { [side in Side]?: Line } = {};
   transport: Transport | undefined;
   /** Whether it is all here, from its first message. */
   isWhole = false;
@@ -142,7 +145,10 @@ export class Conversation {
     const { from, message } = entry;
     // The body of a refusal may come from a proxy or a framework, and need not be JSON-RPC.
     const isRefusal = from === 'server' && (exchange?.status ?? 0) >= 300;
-    const isAcknowledgement = from === 'server' && exchange !== undefined && !asksAnything(exchange);
+    const isAcknowledgement =
+      from === 'server' &&
+      exchange !== undefined &&
+      (this.isOldHttp ? exchange.method === 'POST' : !asksAnything(exchange));
     const values = Array.isArray(message) && message.length > 0 ? message : 'message' in entry ? [message] : [];
     const seen: Seen[] = [];
     if ((isRefusal || isAcknowledgement) && !values.some((value) => 'jsonrpc' in fields(value))) values.length = 0;
@@ -154,6 +160,8 @@ export class Conversation {
     if (from === 'client') exchange?.messages.push(...seen.slice(0, MAX_KEPT));
     if (from === 'client' && Array.isArray(message)) this.client.sentUnreadable();
     if (exchange?.response === entry) this.#responded(exchange);
+    if (exchange?.status && isOver(exchange)) this.#exchanges.delete(entry.http?.exchange);
+    this.latest[from] = entry;
     return seen;
   }
 
@@ -224,6 +232,7 @@ export class Conversation {
     } else if (!this.agreed && !this.handshake) {
       const header = findRevision(exchange?.headers[VERSION_HEADER]);
       if (header) seen.versions = [header.version];
+      else if (from === 'client' && !this.hasModernRequests) seen.versions = LEGACY;
     } else if (from === 'client') seen.versions = this.agreed ?? LEGACY;
 
     const { pending, byProgressToken } = this.peerOf(from);
@@ -283,10 +292,7 @@ export class Conversation {
 
   /** An older server may answer a modern request in its own way, so it is held to no revision until it shows one. */
   #answerVersions({ versions, answer }: Seen): readonly Version[] {
-    return (
-      answer?.versions ??
-      (versions.length === 0 || (versions[0] === MODERN && !this.known.isModern) ? VERSIONS : versions)
-    );
+    return answer?.versions ?? (versions[0] === MODERN && !this.known.isModern ? VERSIONS : versions);
   }
 
   #afterResponse(seen: Seen): void {
@@ -303,14 +309,13 @@ export class Conversation {
     if (asker.askedSinceNotifying.has(request)) asker.notified = undefined;
     if ((exchange?.status ?? 0) < 300) remember(asker.answered, key, true, MAX_KEPT);
     if (!result || from === 'client') return;
+    const info = result.serverInfo ?? fields(result._meta)[META_SERVER_INFO];
+    if (isObject(info)) this.known.info ??= info;
     if (method === 'initialize') {
       this.agreed = seen.versions;
       this.server.capabilities = fields(result.capabilities);
-      this.known.info ??= isObject(result.serverInfo) ? result.serverInfo : undefined;
     } else if (method === 'server/discover' && this.known.isModern) {
-      const info = fields(result._meta)[META_SERVER_INFO];
       this.known.capabilities = fields(result.capabilities);
-      this.known.info ??= isObject(info) ? info : undefined;
     } else if (Object.hasOwn(LISTS, method)) this.#page(seen, method as ListMethod, result);
   }
 
@@ -323,7 +328,9 @@ export class Conversation {
     if (!listing || listing.pages.at(-1)?.result?.nextCursor !== cursor || listing.pages.length === MAX_KEPT) return;
     listing.pages.push(seen);
     for (const item of items) listing.items.push(item);
-    if (typeof result.nextCursor !== 'string') this.#observer.list(listing);
+    if (typeof result.nextCursor === 'string') return;
+    this.wholeLists.set(method, listing);
+    this.#observer.list(listing);
   }
 }
 
@@ -336,5 +343,13 @@ const resemblesMessage = (value: unknown): value is JsonObject =>
   isObject(value) &&
   ('jsonrpc' in value || ('id' in value && ['method', 'result', 'error'].some((key) => key in value)));
 
-const asksAnything = ({ method, messages }: Exchange) =>
-  method === 'GET' || messages.some(({ kind }) => kind === 'request');
+export const typeOf = ({ responseHeaders }: Exchange) =>
+  responseHeaders['content-type']?.split(';')[0]?.trim().toLowerCase();
+
+const isOver = (exchange: Exchange) =>
+  typeOf(exchange) !== 'text/event-stream' ||
+  (exchange.messages.length > 0 && exchange.messages.every(({ answer }) => answer));
+
+/** Whether messages are due in its response. */
+const asksAnything = (exchange: Exchange) =>
+  typeOf(exchange) === 'text/event-stream' || exchange.messages.some(({ kind }) => kind === 'request');

@@ -30,8 +30,10 @@ export class Judge implements Observer {
   message(seen: Seen): void {
     const { from: side, versions, conversation, request, entry, method, result } = seen;
     const { transport, known } = conversation;
-    const earlier =
-      request?.entry ?? (seen.kind === 'response' ? conversation.peerOf(side).notified?.entry : undefined);
+    // What it answers or, failing that, what may have drawn it.
+    const { notified } = conversation.peerOf(side);
+    const drawnBy = seen.kind === 'response' && notified ? notified.entry : conversation.latest.client;
+    const earlier = request?.entry ?? (side === 'server' ? drawnBy : undefined);
     const context = { versions, transport, side, evidence: () => [earlier, seen.exchange?.response, entry] };
     this.apply('message', context, (rule, version) => rule.message?.(seen, version));
     if (method !== 'tools/list') return;

@@ -3,8 +3,22 @@
 import { canonicalJson, isObject, type JsonObject } from '../jsonrpc/json.ts';
 import { fields, plain, quote } from './rule.ts';
 
-const LOWER_BOUNDS = ['minimum', 'exclusiveMinimum', 'minLength', 'minItems', 'minProperties'];
-const UPPER_BOUNDS = ['maximum', 'exclusiveMaximum', 'maxLength', 'maxItems', 'maxProperties'];
+/** The keywords that bound each type from below and from above. */
+const BOUNDS: Record<string, [lower: string[], upper: string[]]> = {
+  number: [
+    ['minimum', 'exclusiveMinimum'],
+    ['maximum', 'exclusiveMaximum'],
+  ],
+  string: [['minLength'], ['maxLength']],
+  array: [['minItems'], ['maxItems']],
+  object: [['minProperties'], ['maxProperties']],
+};
+/** Those that narrow a type by being there. Whether one pattern is narrower than another cannot be told. */
+const RESTRICTIONS: Record<string, string[]> = { string: ['pattern', 'format'], array: ['uniqueItems'] };
+const ONLY_VALUES = new Map<unknown, unknown[]>([
+  ['boolean', [true, false]],
+  ['null', [null]],
+]);
 const MAX_DEPTH = 64;
 /** Unions multiply the pairs to compare. */
 const MAX_STEPS = 100_000;
@@ -21,6 +35,42 @@ const typeOf = (value: unknown) =>
         ? 'integer'
         : typeof value;
 const typesOf = (schema: JsonObject) => (schema.type ? listOf(schema.type) : valuesOf(schema)?.map(typeOf));
+
+/** A bound as a pair that compares in order, the tighter the greater. `sign` is 1 for a lower bound and -1 for an upper. */
+function reach(schema: JsonObject, keyword: string, sign: number, isInteger: boolean): [limit: number, open: number] {
+  const limit = sign * Number(schema[keyword] ?? NaN);
+  const isOpen = keyword.startsWith('exclusive');
+  if (Number.isNaN(limit)) return [sign > 0 && !/inimum$/.test(keyword) ? 0 : -Infinity, 0];
+  // Some libraries spell out the range of a safe integer, and others do not.
+  if (isInteger && limit <= Number.MIN_SAFE_INTEGER) return [-Infinity, 0];
+  return isInteger ? [isOpen ? Math.floor(limit) + 1 : Math.ceil(limit), 0] : [limit, Number(isOpen)];
+}
+
+/** The keywords of `narrow` that rule out something which `wide` lets through. */
+function tightened(wide: JsonObject, narrow: JsonObject): string[] {
+  const isInteger = wide.type === 'integer';
+  return Object.entries(BOUNDS).flatMap(([type, sides]) => {
+    if (wide.type && wide.type !== type && !(isInteger && type === 'number')) return [];
+    const bounds = sides.flatMap((keywords, side) =>
+      keywords.filter((keyword) => {
+        const [limit, open] = reach(narrow, keyword, 1 - 2 * side, isInteger);
+        const before = keywords.map((other) => reach(wide, other, 1 - 2 * side, isInteger));
+        return before.every(([was, wasOpen]) => limit > was || (limit === was && open > wasOpen));
+      }),
+    );
+    const step = Number(wide.multipleOf ?? (isInteger ? 1 : NaN)) / Number(narrow.multipleOf);
+    const isCoarser = type === 'number' && narrow.multipleOf && !(Math.abs(step - Math.round(step)) < 1e-9);
+    const added = RESTRICTIONS[type]?.filter((keyword) => narrow[keyword] && !wide[keyword]) ?? [];
+    return [...bounds, ...added, ...(isCoarser ? ['multipleOf'] : [])];
+  });
+}
+
+function isOutOfBounds(value: unknown, schema: JsonObject): boolean {
+  const size = typeof value === 'string' ? [...value].length : value;
+  const [[lower = ''] = [], [upper = ''] = []] = BOUNDS[typeof value] ?? [];
+  const exactly = { type: typeof value, [lower]: size, [upper]: size };
+  return typeof size === 'number' && tightened(exactly, schema).some((keyword) => /^(min|max|exclusive)/.test(keyword));
+}
 
 function merge(one: JsonObject, other: JsonObject): JsonObject {
   const properties = { ...fields(one.properties), ...fields(other.properties) };
@@ -89,38 +139,16 @@ export function narrowings(wideRoot: unknown, narrowRoot: unknown, role: 'input'
     const type = lostType(wide, narrow);
     if (type) return [`${name} ${may} ${plain(type)}`];
 
-    const [values, kept] = [valuesOf(wide), valuesOf(narrow)];
-    if (kept) {
-      const keys = new Set(kept.map(canonicalJson));
-      const lost = (
-        values ?? (wide.type === 'boolean' ? [true, false] : wide.type === 'null' ? [null] : undefined)
-      )?.filter((value) => !keys.has(canonicalJson(value)));
-      if (!lost) return [`${name} is ${isInput ? 'now' : 'no longer'} limited to ${quote(kept)}`];
-      return lost.length > 0 ? [`${name} ${may} ${lost.map(quote).slice(0, 5).join(', ')}`] : [];
+    const values = valuesOf(wide) ?? ONLY_VALUES.get(wide.type);
+    const kept = valuesOf(narrow);
+    if (values) {
+      const keys = kept && new Set(kept.map(canonicalJson));
+      const isLost = (value: unknown) => keys?.has(canonicalJson(value)) === false || isOutOfBounds(value, narrow);
+      const lost = values.filter(isLost).slice(0, 5);
+      return lost.length > 0 ? [`${name} ${may} ${lost.map(quote).join(', ')}`] : [];
     }
-    if (values) return [];
-
-    const bound = (schema: JsonObject, keyword: string, none: number) => {
-      // An exclusive bound also holds as an inclusive one.
-      const value = schema[keyword] ?? (schema === wide ? schema[`exclusiveM${keyword.slice(1)}`] : undefined);
-      return typeof value === 'number' || typeof value === 'bigint' ? value : none;
-    };
-    const floor = (keyword: string) => (/inimum$/.test(keyword) ? -Infinity : 0);
-    const isImplied = (keyword: string, sign: number) =>
-      keyword.startsWith('exclusive') && sign * Number(wide[`m${keyword.slice(10)}`]) > sign * Number(narrow[keyword]);
-    const tightened = [
-      ...LOWER_BOUNDS.filter(
-        (key) => bound(narrow, key, floor(key)) > bound(wide, key, floor(key)) && !isImplied(key, 1),
-      ),
-      ...UPPER_BOUNDS.filter((key) => bound(narrow, key, Infinity) < bound(wide, key, Infinity) && !isImplied(key, -1)),
-      // Whether a changed pattern is narrower cannot be told.
-      ...['pattern', 'format', 'uniqueItems'].filter((key) => narrow[key] && !wide[key]),
-      ...(typeof narrow.multipleOf === 'number' &&
-      !Number.isInteger(Number(wide.multipleOf ?? (wide.type === 'integer' ? 1 : NaN)) / narrow.multipleOf)
-        ? ['multipleOf']
-        : []),
-    ];
-    const faults = tightened.map(
+    if (kept) return [`${name} is ${isInput ? 'now' : 'no longer'} limited to ${quote(kept)}`];
+    const faults = tightened(wide, narrow).map(
       (key) => `${name} ${isInput ? 'now has' : 'no longer keeps to'} ${key} ${quote(narrow[key])}`,
     );
 

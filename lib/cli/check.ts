@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
 import { type CheckOptions, check, checkTranscript, type Report, rulesFor } from '../check/check.ts';
 import { junitReport } from '../check/report/junit.ts';
-import { safe, textReport } from '../check/report/text.ts';
+import { textReport } from '../check/report/text.ts';
 import { clauseOf } from '../check/rule.ts';
 import { ConnectionError } from '../client/errors.ts';
 import { messageOf } from '../jsonrpc/errors.ts';
@@ -49,6 +49,8 @@ const FLAGS = {
   rules: { help: 'List the rules, and check nothing' },
 } as const;
 
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
 type Flags = FlagValues<typeof FLAGS>;
 
 export default defineCommand({
@@ -80,7 +82,8 @@ ${TARGET_HELP}`,
     const used = new Set(report.findings.map((finding) => entryFor(finding, accepted ?? {})));
     const unused = options.accepted.filter((id) => !used.has(id));
     // A run that reached no server would throw away every entry, and its reason.
-    if (flags.accept && flags['update-accepted'] && !report.problem && report.revisions.length > 0) {
+    const wasReached = !report.problem && !report.findings.some(({ rule }) => rule === 'no-revision');
+    if (flags.accept && flags['update-accepted'] && wasReached) {
       await writeAccepted(flags.accept, report.findings, accepted ?? {});
       for (const finding of report.findings) Object.assign(finding, { accepted: true, fails: false });
       report.ok = true;
@@ -138,10 +141,14 @@ async function reportFor({ flags, operands, rest }: Invocation<typeof FLAGS>, op
   const saved = flags.snapshot === undefined ? undefined : await readSnapshot(flags.snapshot);
   const snapshot = flags['update-snapshot'] ? undefined : saved;
   // The server has a process group of its own, which the terminal does not signal. It is ended as we exit.
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
-    process.once(name, () => process.exit(128 + constants.signals[name]));
-  const onProgress = (step: string) => console.error(styled(safe(`Checking ${step}`), 'dim', process.stderr));
-  const report = await check(target, { ...options, ...liveSettings(flags), calls, snapshot, onProgress });
+  const interrupt = (name: (typeof SIGNALS)[number]) => process.exit(128 + constants.signals[name]);
+  for (const name of SIGNALS) process.on(name, interrupt);
+  const onProgress = (step: string) => process.stderr.write(`${styled(`Checking ${step}`, 'dim', process.stderr)}\n`);
+  const report = await check(target, { ...options, ...liveSettings(flags), calls, snapshot, onProgress }).finally(
+    () => {
+      for (const name of SIGNALS) process.off(name, interrupt);
+    },
+  );
 
   report.notes.push(...notes);
   if (flags.snapshot && !snapshot) {

@@ -9,7 +9,7 @@ import { NEWEST, type Version } from '../../protocol/revisions.ts';
 import { declaredVersion, type Entry, paramsOf } from '../../transcript/format.ts';
 import { type HttpEndpoint, type HttpResponse, mediaType } from '../../transport/client/http-endpoint.ts';
 import { modernHeaders } from '../../transport/client/streamable-http.ts';
-import { fields, objects, quote } from '../rule.ts';
+import { fields, MARCH, objects, quote } from '../rule.ts';
 import { contentOf, type Delivery, type Line, type LineListener } from './line.ts';
 
 export const EVENT_STREAM = 'text/event-stream';
@@ -96,7 +96,11 @@ export class HttpLine implements Line {
     };
 
     note('client', { method, headers }, content);
-    let response = await request({ method, headers, body });
+    let response = await request({ method, headers, body }).catch((error) => {
+      // The server may have closed an idle connection just as we used it. A tool must not run twice, though.
+      if (error.cause?.code !== 'ECONNRESET' || message.method === 'tools/call') throw error;
+      return request({ method, headers, body });
+    });
     const head = { status: response.status, headers: defined(response.headers) };
     const opens = message.method === 'initialize' && !options.headers && !anonymous;
     let isAnswered = false;
@@ -144,7 +148,11 @@ export class HttpLine implements Line {
     if (opening && protocolVersion !== undefined) {
       const version =
         typeof protocolVersion === 'string' && /^[!-~]+$/.test(protocolVersion) ? protocolVersion : undefined;
-      this.agreed = defined({ [VERSION_HEADER]: version, [SESSION_HEADER]: opening[SESSION_HEADER] });
+      // A client of 2025-03-26 knows no such header, and that is the revision which its absence stands for.
+      this.agreed = defined({
+        [VERSION_HEADER]: version === MARCH ? undefined : version,
+        [SESSION_HEADER]: opening[SESSION_HEADER],
+      });
     }
     for (const { name, inputSchema } of objects(tools)) {
       try {

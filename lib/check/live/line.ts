@@ -1,8 +1,9 @@
 // A way to a server that sends what it is given, and reports what comes back as the entries of a transcript.
+import type { ConnectionError } from '../../client/errors.ts';
 import type { Awaitable } from '../../jsonrpc/awaitable.ts';
 import { messageOf } from '../../jsonrpc/errors.ts';
 import { JsonLimitError, parseExact } from '../../jsonrpc/json.ts';
-import type { Entry } from '../../transcript/format.ts';
+import { type Entry, idKey, messagesOf } from '../../transcript/format.ts';
 import type { Dial } from '../../transcript/wires/wire.ts';
 
 export interface LineListener {
@@ -58,22 +59,24 @@ export function hear(listener: LineListener, text: string): void {
 /** For a server in this program, a transport of the user's own, and HTTP+SSE. */
 export function overWire(dial: Dial): Connect {
   return async (listener) => {
-    let latest: Delivery = {};
+    const deliveries = new Map<string, Delivery>();
     const wire = await dial({
       // Later, as on any other transport: an answer never comes before its request has been noted.
       message: (text) => queueMicrotask(() => listener.admit(text.length) && hear(listener, text)),
-      unanswered(_, failure) {
-        Object.assign(latest, { isOver: true, failure });
+      unanswered(id, failure: ConnectionError) {
+        Object.assign(deliveries.get(idKey(id)) ?? {}, { isOver: true, failure, status: failure.status });
         listener.wake();
       },
       closed: (reason) => queueMicrotask(() => listener.lost('server-died', reason.message)),
     });
     return {
       send(text) {
-        latest = {};
-        listener.entry({ from: 'client', ...contentOf(text) });
+        const content = contentOf(text);
+        const delivery = {};
+        for (const { id } of messagesOf(content)) deliveries.set(idKey(id), delivery);
+        listener.entry({ from: 'client', ...content });
         wire.send(text);
-        return latest;
+        return delivery;
       },
       close: () => wire.close(),
     };

@@ -1,8 +1,10 @@
 // One connection to a server, with the few moves that probes are made of. Every wait in it is bounded.
 import { startTimer } from '../../client/waiting.ts';
+import { METHOD_NOT_FOUND } from '../../jsonrpc/errors.ts';
 import { type JsonObject, stringifyExact } from '../../jsonrpc/json.ts';
+import { SESSION_HEADER } from '../../protocol/headers.ts';
 import { META_CAPABILITIES, META_CLIENT_INFO, META_VERSION } from '../../protocol/meta.ts';
-import { findRevision, type Version } from '../../protocol/revisions.ts';
+import { findRevision, VERSIONS, type Version } from '../../protocol/revisions.ts';
 import { subjectOf } from '../../transcript/format.ts';
 import { VERSION } from '../../version.ts';
 import { Conversation, type Line as Entry, type ListMethod, type Seen } from '../conversation.ts';
@@ -20,8 +22,7 @@ const MAX_SERVED = 100;
 const SESSION_TIMEOUTS = 12;
 /** How long something may still take once the server has answered what was sent after it. */
 const GRACE_MS = 1000;
-/** They say nothing of the server's MCP: it wants credentials, or it is busy or out of reach behind a proxy. */
-const DENIED = [401, 403];
+/** They say nothing of the server's MCP: it is busy, or out of reach behind a proxy. */
 const UNAVAILABLE = [429, 502, 503, 504];
 /** Requests that run the server's own code, which may rightly take long. */
 const WORK = ['tools/call', 'resources/read', 'prompts/get', 'completion/complete'];
@@ -30,6 +31,8 @@ export const CLIENT_INFO = { name: 'plainwire-check', version: VERSION };
 
 /** Ends a probe that can learn nothing more. What stopped it has been reported. */
 export class Inconclusive extends Error {}
+
+export const isDenied = ({ status }: { status?: number }) => status === 401 || status === 403;
 
 export interface Sent {
   /** The messages in it, each with its `answer` once that has come. */
@@ -53,12 +56,12 @@ export class Session {
   /** The revision that it speaks, once that is known. */
   version: Version | undefined;
   capabilities: JsonObject = {};
-  /** The answer to `initialize` or `server/discover`. */
-  opening: Reply | undefined;
-  /** Why it can no longer be used. */
+  /** Why it can no longer be used. The rule is empty where there is nothing to report. */
   loss: { rule: string; reason: string } | undefined;
   /** What has passed since the probe's last move began. */
   recent: Entry[] = [];
+  /** The revisions that it may come to speak. */
+  #asked: readonly Version[] = VERSIONS;
   #line!: Line;
   #latest: Seen[] = [];
   #wake = () => {};
@@ -98,6 +101,9 @@ export class Session {
       this.loss ??= { rule: 'flood', reason: `The server sent over ${MAX_MESSAGES} messages in one session` };
     } else {
       if (this.recent.length < 6) this.recent.push(entry);
+      const status = entry.http?.status as number;
+      if (UNAVAILABLE.includes(status))
+        this.loss ??= { rule: 'unavailable', reason: `The server answered HTTP ${status}` };
       const seen = this.conversation.add(entry);
       if (entry.from === 'client') this.#latest = seen;
       else for (const one of seen) if (one.kind === 'request') queueMicrotask(() => this.#answer(one));
@@ -107,7 +113,8 @@ export class Session {
 
   /** We declare no capability, so a ping is all that we serve. */
   #answer({ method, message: { id } }: Seen): void {
-    const outcome = method === 'ping' ? { result: {} } : { error: { code: -32601, message: 'Method not found' } };
+    const outcome =
+      method === 'ping' ? { result: {} } : { error: { code: METHOD_NOT_FOUND, message: 'Method not found' } };
     if (!this.loss && this.#served++ < MAX_SERVED) this.send({ jsonrpc: '2.0', id, ...outcome });
   }
 
@@ -124,7 +131,7 @@ export class Session {
   }
 
   get context(): Context {
-    const versions = this.version ? [this.version] : this.conversation.versions;
+    const versions = this.version ? [this.version] : this.#asked;
     return { versions, transport: this.survey.transport, evidence: () => this.recent };
   }
 
@@ -192,10 +199,17 @@ export class Session {
     const { delivery, messages } = sent;
     const isQuiet = this.survey.transport !== 'http' && !messages.some(({ kind }) => kind === 'request');
     if (!isQuiet) await this.until(() => isAnswered(sent) || delivery.isOver || (!messages[0] && delivery.status), ms);
-    if (UNAVAILABLE.includes(delivery.status as number)) {
-      this.loss ??= { rule: 'unavailable', reason: `The server answered HTTP ${delivery.status}` };
-    }
+    if (!options) this.#heed(sent);
     return replyOf(sent);
+  }
+
+  /** Two ways in which an ordinary HTTP request can fail with no rule broken. */
+  #heed({ delivery: { status, failure }, messages: [first] }: Sent): void {
+    if (this.survey.transport !== 'http' || !this.version) return;
+    if (failure && !status) this.loss ??= { rule: 'unavailable', reason: failure.message };
+    const hasExpired = status === 404 && first?.exchange?.headers[SESSION_HEADER];
+    if (hasExpired && first.answer?.error?.code !== METHOD_NOT_FOUND)
+      this.loss ??= { rule: '', reason: 'The server ended the session' };
   }
 
   /** For a request that must be answered. Where it is not, that is reported, and the probe ends. */
@@ -206,7 +220,7 @@ export class Session {
     if (performance.now() > this.#deadline) {
       this.loss ??= { rule: 'unavailable', reason: `The session took over ${(SESSION_TIMEOUTS * timeout) / 1000} s` };
     }
-    if (DENIED.includes(reply.status as number)) this.survey.note(`${method} was denied with HTTP ${reply.status}`);
+    if (isDenied(reply)) this.survey.note(`${method} was denied with HTTP ${reply.status}`);
     else if (reply.isAnswered && !this.loss) return reply;
     else if (!this.loss) await this.#unanswered(request, reply);
     throw new Inconclusive();
@@ -233,7 +247,9 @@ export class Session {
     if (this.loss) return false;
     const sent = this.send(this.request(this.idle));
     await this.until(() => isAnswered(sent) || sent.delivery.isOver, silent.has(this.idle) ? this.grace : timeout);
-    return isAnswered(sent);
+    this.#heed(sent);
+    if (isDenied(sent.delivery)) throw new Inconclusive();
+    return isAnswered(sent) && !this.loss;
   }
 
   /**
@@ -244,6 +260,7 @@ export class Session {
     if (this.survey.silent.has(this.idle)) throw new Inconclusive();
     const isHttp = this.survey.transport === 'http';
     const { sent } = await this.exchange(payload, undefined, isHttp ? undefined : 0);
+    if (isDenied(sent.delivery)) throw new Inconclusive();
     if (!(await this.isAlive())) {
       if (this.loss && this.loss.rule !== 'server-died') throw new Inconclusive();
       // The probe's own finding says it better than a general one.
@@ -262,17 +279,19 @@ export class Session {
     return answer ?? (delivery.failure ? `no answer. ${delivery.failure.message}` : 'no answer in time');
   }
 
-  /** Opens the session in `asked`, or in whichever older revision the server offers. Says whether it is open. */
-  async open(asked: Version): Promise<boolean> {
+  /** Opens the session in `asked`, or in whichever older revision the server offers. It is open if it then has a version. */
+  async open(asked: Version): Promise<Reply> {
     const isModern = asked === MODERN;
+    this.#asked = [asked];
     const reply = await this.exchange(isModern ? this.request('server/discover', {}, {}) : this.initialize(asked));
-    this.opening = reply;
     const version = isModern ? MODERN : findRevision(reply.result?.protocolVersion)?.version;
-    if (!reply.result || !version || (version === MODERN) !== isModern) return false;
+    if (!reply.result || !version || (version === MODERN) !== isModern) return reply;
     this.version = version;
     this.capabilities = fields(reply.result.capabilities);
+    const { recent } = this;
     if (!isModern) await this.exchange({ jsonrpc: '2.0', method: 'notifications/initialized' });
-    return true;
+    this.recent.unshift(...(isModern ? [] : recent));
+    return reply;
   }
 
   /** Whether the server exits within `ms` of the end of its input. */

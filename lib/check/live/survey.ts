@@ -8,7 +8,7 @@ import type { Known, Line, Listing, Transport } from '../conversation.ts';
 import type { Judge } from '../judge.ts';
 import { about, MODERN, NOVEMBER, quote } from '../rule.ts';
 import type { Connect } from './line.ts';
-import { Inconclusive, type Reply, Session } from './session.ts';
+import { Inconclusive, isDenied, type Reply, Session } from './session.ts';
 import type { Way } from './ways.ts';
 
 /** A date that names no revision. */
@@ -51,14 +51,12 @@ export class Survey {
   readonly silent = new Set<string>();
   readonly spoken: Version[] = [];
   /** The whole lists of the newest revision, and nothing for one that could not be read. */
-  readonly lists = new Map<string, Listing>();
+  lists = new Map<string, Listing>();
   capabilities: JsonObject = {};
   /** The first `initialize`, `server/discover`, an unknown revision after that, and an unknown revision alone. */
   readonly attempts: { [name in 'first' | 'discover' | 'afterDiscover' | 'unknown']?: Attempt } = {};
-  /** Why nothing could be checked, where the server wants credentials that we lack. */
+  /** Why nothing could be checked, where that is no fault of the server. */
   problem: string | undefined;
-  /** Whether any session could be opened, though perhaps in a revision that was not asked for. */
-  hasOpened = false;
   /** Evidence for the rule that is running. */
   shown: Line[] = [];
   connect: Connect;
@@ -109,6 +107,9 @@ export class Survey {
     }
     if (!this.problem && wanted.includes(MODERN) && (await this.#scout())) await this.#visit(MODERN, wanted);
     this.spoken.sort().reverse();
+    if (this.spoken.length === 0 && this.#options.revisions && this.attempts.first?.isAnswered) {
+      this.problem ??= `The server does not speak ${wanted.join(' or ')}`;
+    }
 
     const versions = [this.spoken.find((version) => version !== MODERN) ?? this.spoken[0] ?? NOVEMBER];
     const context = { versions, transport: this.transport, evidence: () => this.shown };
@@ -152,7 +153,6 @@ export class Survey {
       const isFinished = await this.session(async (session) => {
         if (!(await this.#open(session, version))) return true;
         version = session.version as Version;
-        this.hasOpened = true;
         if (opening === 0) {
           if (this.spoken.includes(version) || !wanted.includes(version)) return true;
           this.spoken.push(version);
@@ -169,21 +169,21 @@ export class Survey {
         return next === probes.length || session.loss?.rule === 'flood' || session.loss?.rule === 'unavailable';
       });
       if (isFinished) return;
-      if (!this.spoken.includes(version)) return;
     }
-    this.note(`The server was lost too often in ${version} for all its checks to run`);
+    const context = { versions: [version], evidence: () => this.shown };
+    this.judge.trouble('unavailable', 'The server was lost too often for all the checks to run', context);
   }
 
   async #open(session: Session, version: Version): Promise<boolean> {
     const start = performance.now();
-    let isOpen = await session.open(version);
+    const attempt = attemptOf(session, await session.open(version));
+    let isOpen = session.version !== undefined;
     this.#startMs = Math.max(this.#startMs, performance.now() - start);
-    const attempt = attemptOf(session, session.opening as Reply);
     const isFirst = !this.attempts.first;
     this.attempts.first ??= attempt;
     const { status, result, sent } = attempt;
     if (isFirst && sent.delivery.failure && !status && this.transport === 'http') throw sent.delivery.failure;
-    if (isFirst && (status === 401 || status === 403)) {
+    if (isFirst && isDenied(attempt)) {
       const advice = this.way.denial ? messageOf(this.way.denial) : 'Give the credentials with --header';
       this.problem = `The server answered HTTP ${status}, so no more than that answer could be checked. ${advice}`;
     }
@@ -219,10 +219,7 @@ export class Survey {
     if (version < this.#newest) return;
     this.#newest = version;
     this.capabilities = capabilities;
-    this.lists.clear();
-    for (const [method, listing] of conversation.lists) {
-      if (typeof listing.pages.at(-1)?.result?.nextCursor !== 'string') this.lists.set(method, listing);
-    }
+    this.lists = conversation.wholeLists;
   }
 }
 

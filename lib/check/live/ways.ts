@@ -55,7 +55,7 @@ async function wayToUrl(target: UrlTarget, redactor: Redactor): Promise<Way> {
   };
   const own = nodeEndpoint({ ...target, auth });
   const endpoints = { own, anonymous: nodeEndpoint({ url: own.url, fetch: target.fetch }) };
-  const hasOwnHeaders = Object.keys(own.headers).length > 0;
+  const hasOwnHeaders = Object.keys(target.headers ?? {}).length > 0 || 'authorization' in own.headers;
   const way: Way = {
     connect: (listener) => new HttpLine(endpoints, listener),
     transport: 'http',

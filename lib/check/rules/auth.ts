@@ -67,7 +67,7 @@ function aboutChallenge(
   return {
     transport: 'http',
     async survey(survey) {
-      if (!survey.problem && !survey.way.hasCredentials) return undefined;
+      if (survey.attempts.first?.status !== 401 && !survey.way.hasCredentials) return undefined;
       if (!challenges.has(survey)) challenges.set(survey, survey.session(meet));
       const challenge = await challenges.get(survey);
       survey.shown = challenge?.evidence ?? [];

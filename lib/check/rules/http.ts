@@ -4,9 +4,9 @@ import { METHOD_NOT_FOUND } from '../../jsonrpc/errors.ts';
 import { HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION } from '../../protocol/errors.ts';
 import { METHOD_HEADER, NAME_HEADER, SESSION_HEADER, VERSION_HEADER } from '../../protocol/headers.ts';
 import { declaredVersion } from '../../transcript/format.ts';
-import type { Exchange } from '../conversation.ts';
+import { type Exchange, typeOf } from '../conversation.ts';
 import type { HttpOptions } from '../live/http.ts';
-import { Inconclusive, type Reply, type Session } from '../live/session.ts';
+import { Inconclusive, isDenied, type Reply, type Session } from '../live/session.ts';
 import { UNKNOWN_VERSION } from '../live/survey.ts';
 import { JUNE, type Level, MARCH, MODERN, NOVEMBER, quote, type Rule } from '../rule.ts';
 
@@ -20,7 +20,6 @@ const sections = (level: Level, legacy: string, modern: string | null): Rule['sp
   [MODERN]: modern === null ? null : `${level} ${MODERN_PAGE}#${modern}`,
 });
 
-const typeOf = ({ responseHeaders }: Exchange) => responseHeaders['content-type']?.split(';')[0]?.trim().toLowerCase();
 const hasRequest = ({ messages }: Exchange) => messages.some(({ kind }) => kind === 'request');
 const isServed = ({ status = 0 }: Reply) => status >= 200 && status < 300;
 
@@ -31,7 +30,8 @@ export async function tryHeaders(
   request = session.request(session.idle),
 ): Promise<Reply> {
   const reply = await session.exchange(request, { headers });
-  if (!reply.status || session.loss) throw new Inconclusive();
+  // A denial says nothing of the header, and for Origin and Host it is the right answer.
+  if (!reply.status || session.loss || isDenied(reply)) throw new Inconclusive();
   return reply;
 }
 
@@ -191,7 +191,7 @@ const rules: Rule[] = [
     fix: 'Refuse an Origin that you do not know with the status 403. Otherwise any web page may be able to use the server.',
     async probe(session) {
       const reply = isLocal(session) && (await tryOrigin(session));
-      const isRefused = reply && ((session.version as string) < NOVEMBER ? !isServed(reply) : reply.status === 403);
+      const isRefused = reply && (session.version as string) < NOVEMBER && !isServed(reply);
       return reply && !isRefused && `A local server gave a request from a foreign Origin ${session.describe(reply)}`;
     },
   },
@@ -257,8 +257,11 @@ const rules: Rule[] = [
     id: 'session-minted',
     spec: { [MODERN]: `risk ${MODERN_PAGE}#earlier-streamable-http-revisions` },
     fix: 'Make no session for a request of this revision. Its clients never end one.',
-    http: ({ responseHeaders }) =>
-      responseHeaders[SESSION_HEADER] && 'The response to a modern request has a session id',
+    http: ({ responseHeaders, messages: [first] }) =>
+      first &&
+      declaredVersion(first.message) !== undefined &&
+      responseHeaders[SESSION_HEADER] &&
+      'The response to a modern request has a session id',
   },
   {
     id: 'sse-left-open',

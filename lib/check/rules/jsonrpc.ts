@@ -1,6 +1,7 @@
 // Framing, envelopes and ids, and a server that hangs, floods or dies.
 import { METHOD_NOT_FOUND, PARSE_ERROR } from '../../jsonrpc/errors.ts';
 import { isObject, stringifyExact } from '../../jsonrpc/json.ts';
+import { SESSION_HEADER } from '../../protocol/headers.ts';
 import { type Entry, idKey } from '../../transcript/format.ts';
 import { isId, type Seen } from '../conversation.ts';
 import { fields, JUNE, MARCH, MODERN, quote, type Rule, V2024 } from '../rule.ts';
@@ -99,13 +100,14 @@ export const JSONRPC_RULES: Rule[] = [
     id: 'id-reused',
     spec: messages('requests'),
     fix: 'Give each request an id of its own, from a counter.',
-    message({ kind, from, message: { id }, conversation, method }, version) {
+    message({ kind, from, message: { id }, conversation, method, exchange }, version) {
       if (kind !== 'request' || !isId(id)) return undefined;
       const { pending, answered, cancelled } = conversation[from];
       const key = idKey(id);
       // Over HTTP a request that was lost on the way may be sent again, and looks no different.
       const isOpen = conversation.transport === 'stdio' && pending.has(key) && !cancelled.has(key);
-      const wasUsed = version !== MODERN && conversation.handshake && answered.has(key) && method !== 'initialize';
+      const isInSession = exchange ? exchange.headers[SESSION_HEADER] : conversation.handshake;
+      const wasUsed = version !== MODERN && isInSession && answered.has(key) && method !== 'initialize';
       return (isOpen || wasUsed) && `${method} has the id ${quote(id)}, which an earlier request has too`;
     },
   },

@@ -35,7 +35,7 @@ export const LIFECYCLE_RULES: Rule[] = [
     fix: 'Check that the command or the URL is that of an MCP server. If it is only slow to start, raise --timeout.',
     survey(survey) {
       const { first, discover } = survey.attempts;
-      if (survey.spoken.length > 0 || survey.problem || survey.hasOpened) return undefined;
+      if (survey.spoken.length > 0 || survey.problem) return undefined;
       const tried = { ...(first !== discover && { initialize: first }), 'server/discover': discover };
       const attempts = Object.entries(tried).flatMap(([method, attempt]) => (attempt ? { method, ...attempt } : []));
       survey.shown = attempts.flatMap(({ evidence }) => evidence);
@@ -134,9 +134,11 @@ export const LIFECYCLE_RULES: Rule[] = [
     id: 'discover',
     spec: { [MODERN]: 'must server/discover' },
     fix: 'Implement server/discover.',
-    probe: ({ opening }) =>
-      opening?.error &&
-      `The server gives modern results, but server/discover got the error ${quote(opening.error.code)}`,
+    probe(session) {
+      const { error, evidence = [] } = session.survey.attempts.discover ?? {};
+      session.recent = evidence;
+      return error && `The server gives modern results, but server/discover got the error ${quote(error.code)}`;
+    },
   },
   {
     id: 'unsupported-version',
@@ -146,7 +148,7 @@ export const LIFECYCLE_RULES: Rule[] = [
       const reply = await session.ask(session.basic, {}, { [META_VERSION]: '2099-01-01' });
       const { code, data } = reply.error ?? {};
       if (code !== UNSUPPORTED_VERSION)
-        return `A request for the unknown revision 2099-01-01 got ${session.describe(reply)}`;
+        return `After a request for ${MODERN}, one for the unknown revision 2099-01-01 got ${session.describe(reply)}`;
       return !Array.isArray(fields(data).supported) && `The error ${code} does not list the supported versions`;
     },
   },

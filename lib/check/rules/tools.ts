@@ -163,10 +163,10 @@ export const TOOL_RULES: Rule[] = [
     async probe(session) {
       for (const [index, call] of session.survey.calls.entries()) {
         const { name } = call;
-        session.recent = [];
+        session.recent = session.conversation.lists.get('tools/list')?.pages.map(({ entry }) => entry) ?? [];
         try {
           // A server that does not look at the name might run some other tool.
-          const { result, error } = session.conversation.tools.has(name)
+          const { result, error } = session.listed('tools/list').some((tool) => tool.name === name)
             ? await session.ask('tools/call', {
                 name,
                 arguments: call.arguments ?? {},

@@ -1,0 +1,28 @@
+// The fake server as a process: node child.js [FLAW]
+import { createInterface } from 'node:readline';
+import { encode, fake, tool } from './fake.js';
+
+const write = (text) => void process.stdout.write(text);
+const forever = (text) => process.stdout.write(text, () => forever(text));
+const at = (wanted, act) => ({ first: ({ method }) => method === wanted && (act() ?? true) });
+
+const FLAWS = {
+  sound: () => ({}),
+  banner: () => write('Listening \x1b[31m<on>\x9b "stdio" & more\n'),
+  log: () => write('{"level":"info","error":null}\n'),
+  latin1: () => write(Buffer.from('caf\xe9\n', 'latin1')),
+  lingers: () => void setInterval(() => {}, 1000),
+  silent: () => ({ first: () => true }),
+  crash: () => {
+    console.error('Cannot find module');
+    process.exit(7);
+  },
+  dies: () => at('prompts/list', () => process.exit(3)),
+  'floods lines': () => at('prompts/list', () => void forever('y\n'.repeat(30_000))),
+  'floods a line': () => at('prompts/list', () => void forever('y'.repeat(1e6))),
+  nests: () => at('prompts/list', () => write(`${'['.repeat(5000)}${']'.repeat(5000)}\n`)),
+  tools: () => ({ tools: JSON.parse(process.argv[3]).map((one) => ({ ...tool(one.name), ...one })) }),
+};
+
+const receive = fake(FLAWS[process.argv[2] ?? 'sound']() ?? {}, { send: (message) => write(`${encode(message)}\n`) });
+createInterface(process.stdin).on('line', receive);

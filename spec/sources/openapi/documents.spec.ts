@@ -39,7 +39,7 @@ test('the tool list is small, annotated, described and in schemas that every cli
     api_refetch_spec: true,
   });
   const assertPortable = ({ type, properties, items, ...rest }) => {
-    assert.ok(['string', 'number', 'array', 'object'].includes(type));
+    assert.ok(['string', 'number', 'boolean', 'array', 'object'].includes(type));
     for (const key of Object.keys(rest)) assert.match(key, /^(description|enum|required|additionalProperties)$/);
     if (type === 'array') assertPortable(items);
     if (type === 'object') Object.values(properties).forEach(assertPortable);

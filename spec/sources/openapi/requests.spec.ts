@@ -123,6 +123,14 @@ test('a call is not refused over what documents habitually get wrong', async (t)
   assertFails(await execute('op', { body: { next: { next: { note: [] } } } }), /body\.next\.next\.note/);
 });
 
+test('where the document is wrong, a body can be sent in spite of its schema', async (t) => {
+  const { api, execute } = await one(t, '/a', 'post', { requestBody: bodyOf(FORM, object({ n: INTEGER })) });
+  const { warnings } = await execute('op', { body: { n: 'x' }, ignoreBodySchema: true });
+  assert.equal(api.last().body, 'n=x');
+  assert.match(warnings[0], /^body\.n: /);
+  assertFails(await execute('op', { body: { _method: 'DELETE' }, ignoreBodySchema: true }), /change its method/);
+});
+
 test('same-named inputs stay apart, a placeholder is filled each time, and 64-bit integers keep their digits', async (t) => {
   const { api, execute, tool } = await one(t, '/u/{id}/{id}', 'put', {
     parameters: [parameter('path', 'id', INTEGER), parameter('query', 'id', INTEGER)],

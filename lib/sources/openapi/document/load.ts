@@ -73,7 +73,9 @@ export async function loadDocument(source: Source, network: Network, limits: Lim
     const response = await network.send({ method: 'GET', url, headers }, { trust, deadline, maxBytes });
     const outcome = `${response.status} ${response.statusText}`.trim();
     if (response.status === 401 || response.status === 403) {
-      throw new AccessDenied(outcome, { hint: 'The document needs an authorization header that its server accepts.' });
+      throw new AccessDenied(outcome, {
+        hint: "The document needs credentials: an authorization header on the MCP request, or the operator's --spec-header.",
+      });
     }
     if (response.status >= 300) throw new Error(outcome);
     count(response.body.length);

@@ -32,6 +32,8 @@ export function encodeBody(
   given: unknown,
   requestedType: string | undefined,
   problems: string[],
+  /** Takes the ways in which the body departs from its schema. */
+  mismatches: string[],
 ): { contentType: string; content: Uint8Array | string } {
   const declared = contract.body?.content ?? {};
   const value = parsedIfJson(given);
@@ -41,11 +43,17 @@ export function encodeBody(
   if (isJsonType(type)) {
     const validator = validatorFor(root, media.schema);
     const wantsText = value !== given && !validator.test(value) && validator.test(given);
-    return { contentType, content: stringifyExact(conform(validator, wantsText ? given : value, 'body', problems)) };
+    return { contentType, content: stringifyExact(conform(validator, wantsText ? given : value, 'body', mismatches)) };
   }
-  if (type === FORM_TYPE) return { contentType, content: urlEncoded(media, formFields(root, media, value, problems)) };
+  if (type === FORM_TYPE)
+    return { contentType, content: urlEncoded(media, formFields(root, media, value, problems, mismatches)) };
   if (type.startsWith('multipart/')) {
-    const { boundary, content } = multipart(root, media, formFields(root, media, value, problems), problems);
+    const { boundary, content } = multipart(
+      root,
+      media,
+      formFields(root, media, value, problems, mismatches),
+      problems,
+    );
     return { contentType: `${type}; boundary=${boundary}`, content };
   }
   if (isFile(value)) return { contentType, content: bytesOf(value, 'body', problems) };

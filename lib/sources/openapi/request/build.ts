@@ -21,6 +21,7 @@ export interface Inputs {
   headers?: Dict;
   cookies?: Dict;
   body?: unknown;
+  ignoreBodySchema?: boolean;
 }
 
 /** These frame the message, or steer it past the filters to another method, path or host. */
@@ -138,7 +139,8 @@ export function buildRequest(
   } else if (isRead(method) && !contract.body) {
     warnings.push(`This ${method} operation takes no body, so none was sent.`);
   } else {
-    const encoded = encodeBody(root, contract, inputs.body, headers['content-type'], problems);
+    const mismatches = inputs.ignoreBodySchema ? warnings : problems;
+    const encoded = encodeBody(root, contract, inputs.body, headers['content-type'], problems, mismatches);
     headers['content-type'] = encoded.contentType;
     body = encoded.content;
   }

@@ -32,7 +32,7 @@ export function bytesOf({ base64, text = '' }: FileValue, place: string, problem
 }
 
 /** The fields of a form, checked against its schema and converted to the declared types. */
-export function formFields(root: Dict, media: Dict, value: unknown, problems: string[]): Dict {
+export function formFields(root: Dict, media: Dict, value: unknown, problems: string[], mismatches: string[]): Dict {
   if (!isObject(value)) {
     problems.push('body: expected an object with the fields of the form');
     return {};
@@ -43,7 +43,7 @@ export function formFields(root: Dict, media: Dict, value: unknown, problems: st
   // To a schema, a file is a string.
   const standIns = mapValues(files, (field) => (Array.isArray(field) ? field.map(() => 'file') : 'file'));
   const fields = { ...Object.fromEntries(given), ...standIns };
-  return { ...asDict(conformText(validatorFor(root, media.schema), fields, 'body', problems)), ...files };
+  return { ...asDict(conformText(validatorFor(root, media.schema), fields, 'body', mismatches)), ...files };
 }
 
 const isStyled = (encoding: Dict): boolean => encoding.style !== undefined || encoding.explode !== undefined;

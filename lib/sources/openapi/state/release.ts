@@ -37,8 +37,8 @@ export class Release {
   }
 
   /** Fills each `{{name}}` with text, which the request's builder converts to the declared type. */
-  fill({ pathParams, query, headers, cookies, body }: Inputs): Inputs {
-    const inputs = { pathParams, query, headers, cookies, body };
+  fill({ pathParams, query, headers, cookies, body, ignoreBodySchema }: Inputs): Inputs {
+    const inputs = { pathParams, query, headers, cookies, body, ignoreBodySchema };
     return hasPlaceholder(inputs) ? (mapStrings(inputs, (text) => this.#fillText(text)) as Inputs) : inputs;
   }
 

@@ -41,6 +41,11 @@ const body = map(
   'Any JSON, or text. A file is {"filename","contentType","base64"}, as a form field or as the whole body.',
 );
 
+const ignoreBodySchema = {
+  type: 'boolean',
+  description: 'Send the body although it departs from the document. Only where the document is wrong.',
+};
+
 /** The arguments of each `auth.type`, with the optional ones after the required. */
 export const AUTH_FIELDS = {
   bearer: [['token'], ['prefix']],
@@ -110,7 +115,7 @@ export const DEFINITIONS = {
     title: 'Call the API',
     description:
       'Calls any operation of the API. {{name}} in an input is filled from the stored variables, and a variable named token is sent as the bearer token.',
-    inputSchema: object({ ...operation, body, ...call }),
+    inputSchema: object({ ...operation, body, ...call, ignoreBodySchema }),
     annotations: { readOnlyHint: false, destructiveHint: true, openWorldHint: true },
   },
   session: {

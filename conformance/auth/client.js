@@ -1,4 +1,5 @@
 // The client that the official suite runs for each of its auth scenarios.
+import http from 'node:http';
 import { oauth } from 'plainwire/auth';
 import { connect } from 'plainwire/client';
 
@@ -7,8 +8,8 @@ const { MCP_CONFORMANCE_SCENARIO: scenario, MCP_CONFORMANCE_PROTOCOL_VERSION: pr
 const context = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? '{}');
 
 // One process runs all the suite's servers. When it is busy, it drops an idle connection that a request is already on.
-const headers = { connection: 'close' };
-const fetch = (url, init) => globalThis.fetch(url, { ...init, headers: { ...init?.headers, ...headers } });
+http.globalAgent = new http.Agent({ keepAlive: false });
+const fetch = (url, init) => globalThis.fetch(url, { ...init, headers: { ...init?.headers, connection: 'close' } });
 
 /** The suite's issuer approves at once, so its redirect is the whole login. */
 async function login(start) {
@@ -34,7 +35,7 @@ const auth = oauth({
   },
 });
 
-const client = await connect({ url, headers, auth, protocolVersion });
+const client = await connect({ url, auth, protocolVersion });
 await client.listTools();
 await client.callTool('test-tool', {});
 await client.close();

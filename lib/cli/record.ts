@@ -132,7 +132,7 @@ async function fromUrl(target: UrlTarget, recorder: Recorder, http?: ListenOptio
   const { recordBridge } = await import('../transcript/record/bridge.ts');
   const bridge = recordBridge(endpoint, recorder, process.stdin, process.stdout);
   const done = bridge.done.then((wasReached) => {
-    if (!wasReached) throw new CommandError('The server never answered', EXIT_NO_CONNECTION);
+    if (!wasReached) throw new CommandError('There is no working connection to the server', EXIT_NO_CONNECTION);
     return EXIT_OK;
   });
   return { done, close: bridge.close };

@@ -29,6 +29,7 @@ export async function* parseTranscript(chunks: Chunks, name = 'transcript', warn
 export async function* parseInRuns(chunks: Chunks, name: string, warn?: Warn): AsyncGenerator<Iterable<Item>> {
   let line = 0;
   let started = false;
+  let isAudit = false;
   let broken: { line: number; error: TranscriptError } | undefined;
   const fault = (text: string) => new TranscriptError(`${name}:${line}: ${text}`);
   const forgive = (): void => {
@@ -50,11 +51,15 @@ export async function* parseInRuns(chunks: Chunks, name: string, warn?: Warn): A
         const failure = fault(isText ? cause : 'this is not UTF-8 text. Unpack it, or save it as UTF-8');
         if (!started || broken) throw broken?.error ?? failure;
         broken = { line, error: failure };
+        // Nobody edits an audit log, and on a full disk its writers may tear any number of lines.
+        if (isAudit) forgive();
         continue;
       }
       // A writer that finds a torn line starts afresh with a header.
-      if (isObject(value) && 'transcript' in value) forgive();
-      else if (broken) throw broken.error;
+      if (isObject(value) && 'transcript' in value) {
+        forgive();
+        isAudit = value.source === 'audit';
+      } else if (broken) throw broken.error;
       const problem = problemWith(value, started);
       if (problem) throw fault(problem);
       started = true;
@@ -74,8 +79,9 @@ const NO_HEADER = `this is not a transcript, which starts with a line such as {"
 
 function problemWith(value: unknown, started: boolean): string | undefined {
   if (isObject(value) && 'transcript' in value) {
+    if (typeof value.transcript !== 'number') return `"transcript" must be a number, such as ${FORMAT_VERSION}`;
     if (value.transcript !== FORMAT_VERSION) {
-      return `this plainwire reads format ${FORMAT_VERSION}, not ${JSON.stringify(value.transcript)}. Upgrade it`;
+      return `this plainwire reads format ${FORMAT_VERSION}, not ${value.transcript}. Upgrade it`;
     }
     const wrong = ['ignore', 'needs'].find((key) => !isStrings(value[key] ?? []));
     return wrong && `"${wrong}" must be an array of strings`;

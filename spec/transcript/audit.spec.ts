@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { chmodSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import fs, { chmodSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import { test } from 'node:test';
 import audit from '../../lib/cli/serve/audit.ts';
 import { assertReplay, auditLog, readTranscript } from '../../lib/transcript/index.ts';
@@ -51,6 +52,27 @@ test('a log that cannot be written stops the server from starting', { skip: !exi
   ]) {
     assert.throws(() => audit.apply({ audit: path }, corpusServer()), { exitCode: 2, message: cause });
   }
+});
+
+test('calls are served again once there is room, and the torn lines spoil no other', async (t) => {
+  const path = newPath(t);
+  const server = corpusServer();
+  server.tap(auditLog(path));
+  const echo = (text) => wire(server).call('echo', { text });
+  const { writeSync } = fs;
+  const told = t.mock.method(console, 'error', () => {});
+  const full = t.mock.method(fs, 'writeSync', (file, bytes, at) =>
+    at ? assert.fail('ENOSPC') : writeSync(file, bytes, 0, 9),
+  );
+  syncBuiltinESMExports();
+  const refused = await echo('refused');
+  full.mock.restore();
+  syncBuiltinESMExports();
+  assert.deepEqual([refused.error.code, textOf(await echo('served')), told.mock.callCount()], [-31002, 'served', 1]);
+
+  const [sides, warnings] = [[], []];
+  for await (const { from } of readTranscript(path, (warning) => warnings.push(warning))) sides.push(from);
+  assert.deepEqual([sides.filter(Boolean), warnings.length], [['client', 'server'], 2]);
 });
 
 test('once the disk is full, the auditable binary refuses each call, and its log stays readable', async (t) => {

@@ -91,7 +91,7 @@ test('a server that ignores cancellation fails the recordings of it', async () =
     const wire = dialInMemory(corpusServer())(listener);
     return { ...wire, send: (text) => text.includes('notifications/cancelled') || wire.send(text) };
   };
-  for (const name of ['typescript-sdk-1.4.1.stdio.cancellation', 'typescript-sdk-2.6.0.http']) {
+  for (const name of ['typescript-sdk-1.4.1.stdio.cancellation', 'typescript-sdk-2.6.0.stdio.cancellation']) {
     const replayed = assertReplay(inCorpus(`recorded/${name}.jsonl`), deaf, { timeoutMs: 50 });
     await assert.rejects(replayed, /tools\/call idle: did not come/);
   }

@@ -103,6 +103,7 @@ for (const [what, content, message] of [
   ['an empty file', '', /x\.jsonl is empty/],
   ['a newer format', '{"transcript":2}\n', /x\.jsonl:1: this plainwire reads format 1, not 2\. Upgrade it/],
   ['a newer format further on', `${HEADER}${ENTRY}{"transcript":2}\n`, /x\.jsonl:3: .*Upgrade/],
+  ['a version that is text', '{"transcript":"1"}\n', /"transcript" must be a number/],
   ['a file with no header', ENTRY, /:1: this is not a transcript/],
   ['indented JSON', '{\n  "transcript": 1\n}\n', /:1: this is not a transcript/],
   ['UTF-16', Buffer.from(`\ufeff${HEADER}`, 'utf16le'), /UTF-8/],

@@ -124,6 +124,19 @@ describe('a URL on stdio', () => {
     assert.deepEqual(JSON.parse((await bridged(t, url, [call(1, 'a')])).said.split('\n')[0]), answer(1, 'a').message);
   });
 
+  test('on HTTP+SSE that ends its stream is lost, and not waited for', async (t) => {
+    let stream = new PassThrough();
+    const url = await bareUrl(t, (request, response) => {
+      if (request.method === 'GET') {
+        stream = response.writeHead(200, { 'content-type': 'text/event-stream' });
+        stream.write('event: endpoint\ndata: /messages\n\n');
+      } else if (request.url === '/messages') response.end(() => stream.end());
+      else response.writeHead(405).end();
+    });
+    const { wasReached, warnings } = await bridged(t, url, [{ message: rpc({ id: 0, method: 'initialize' }) }]);
+    assert.deepEqual([wasReached, warnings], [false, [`${url} ended its stream`]]);
+  });
+
   test('that fails gives the client an error, which is not recorded as the answer', async (t) => {
     const url = await bareUrl(t, (_, response) => response.writeHead(500).end('Out of order'));
     const { said, wasReached, entries } = await bridged(t, url, [call(1, 'a')]);

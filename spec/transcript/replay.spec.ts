@@ -6,6 +6,7 @@ import { assertReplay, replay } from '../../lib/transcript/index.ts';
 import { Redactor } from '../../lib/transcript/redact.ts';
 import { Player } from '../../lib/transcript/replay/player.ts';
 import { Translator } from '../../lib/transcript/replay/translator.ts';
+import { Update } from '../../lib/transcript/replay/update.ts';
 import { serveHttp } from '../../lib/transport/http/node.ts';
 import { modernMeta, testServer } from '../support/wire.ts';
 import { answer, call, client, corpusServer, says, scripted, server, transcript } from './support.ts';
@@ -333,4 +334,35 @@ test('a transcript is read no further ahead than the server has answered', async
   const later = scripted(({ id }, say) => setImmediate(() => say({ id, result: says(++answered && 'a') })));
   const report = await new Player('endless', later, new Translator({}, new Redactor()), 10_000).play([items()]);
   assert.deepEqual([report.messages, report.differenceCount, lead], [10_000, 0, 1]);
+});
+
+test('a transcript with nothing to send passes nothing', (t) =>
+  assert.rejects(replay(transcript(t, [answer(1, 'a')]), echoing), /holds no message of a client's/));
+
+test('no more than 32 sessions are open at once', async (t) => {
+  let [open, most] = [0, 0];
+  const counting = (listener) => {
+    most = Math.max(most, ++open);
+    return { ...answering(() => ({ protocolVersion: '2025-11-25' }))(listener), close: () => open-- };
+  };
+  await assertReplay(
+    transcript(t, Array.from({ length: 40 }, (_, connection) => opening(connection)).flat()),
+    counting,
+  );
+  assert.deepEqual([most, open], [32, 0]);
+});
+
+test('a flood of messages that the transcript lacks is counted in full, past the limit of those that are kept', async (t) => {
+  const flooding = scripted(({ id }, say) => {
+    for (let count = 0; count <= 100_000; count++) say({ method: 'flood' });
+    say({ id, result: says('a') });
+  });
+  const report = await replay(transcript(t, [call(1, 'a'), answer(1, 'a')]), flooding);
+  assert.deepEqual([report.differenceCount, report.differences.length], [100_001, 1000]);
+});
+
+test('an update of more messages than the limit is refused', async (t) => {
+  const update = new Update(transcript(t, []));
+  for (let line = 0; line <= 100_000; line++) update.add({ line });
+  await assert.rejects(update.apply(), /Over 100000 messages .* Record it again/);
 });

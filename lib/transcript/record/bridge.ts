@@ -10,7 +10,7 @@ import { dialHttp } from '../wires/http.ts';
 import type { Recorder } from './recorder.ts';
 
 export interface Bridge {
-  /** Resolves once `input` has ended and its requests have their answers, to whether the server was ever heard. */
+  /** Resolves once the client has left and has its answers, or to false where the server is lost or never answered. */
   done: Promise<boolean>;
   close(): Promise<void>;
 }
@@ -19,6 +19,9 @@ export function recordBridge(endpoint: HttpEndpoint, recorder: Recorder, input: 
   const awaited = new Set<string>();
   let hasFailed = false;
   let onIdle: (() => void) | undefined;
+  let abandon: (wentWell: boolean) => void;
+  const abandoned = new Promise<boolean>((resolve) => (abandon = resolve));
+  output.on('error', () => abandon(true));
   const deliver = (text: string): void => {
     output.write(`${oneLine(text)}\n`);
     for (const message of messagesOf({ message: tryJson(text) })) {
@@ -38,7 +41,7 @@ export function recordBridge(endpoint: HttpEndpoint, recorder: Recorder, input: 
       recorder.warn(message);
       deliver(encodeError(id as RequestId, { code: UNAVAILABLE, message }));
     },
-    closed() {},
+    closed: () => abandon(false),
   });
 
   let sending: unknown;
@@ -63,5 +66,5 @@ export function recordBridge(endpoint: HttpEndpoint, recorder: Recorder, input: 
     if (awaited.size > 0) await new Promise<void>((resolve) => (onIdle = resolve));
     return recorder.hasHeardServer || !hasFailed;
   }
-  return { done: carry(), close: async () => void (await wire.close()) };
+  return { done: Promise.race([carry(), abandoned]), close: async () => void (await wire.close()) };
 }

@@ -1,4 +1,5 @@
 import { pathOf, readInRuns } from '../file.ts';
+import { TranscriptError } from '../read.ts';
 import { Redactor } from '../redact.ts';
 import { dialFor, type Target } from '../wires/target.ts';
 import { Player } from './player.ts';
@@ -32,6 +33,7 @@ export async function replay(file: string | URL, target: Target, options: Replay
   const dial = await dialFor(target, redactor);
   const player = new Player(path, dial, translator, options.timeoutMs ?? 10_000, (edit) => update?.add(edit));
   const report = await player.play(readInRuns(path, options.warn));
+  if (report.messages === 0) throw new TranscriptError(`${path} holds no message of a client's. Record one at work`);
   if (report.finished && report.differenceCount > 0) await update?.apply();
   return report;
 }

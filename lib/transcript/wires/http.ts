@@ -111,7 +111,12 @@ class HttpWire implements Wire {
         if (VERSION_HEADER in this.#agreed) resolve(false);
         return this.#relay(response, exchange, () => resolve(true));
       });
-      this.#finish(exchange, listening).then(() => resolve(false));
+      this.#finish(exchange, listening).then(() => {
+        resolve(false);
+        // On HTTP+SSE, no answer can come without this stream.
+        if (this.#postUrl && !exchange.dropped)
+          this.#listener.closed(new ConnectionError(`${this.#endpoint.name} ended its stream`));
+      });
     });
   }
 

@@ -16,6 +16,8 @@ export function withKnownSecrets<T extends CommandTarget | UrlTarget>(target: T,
   }
   const { auth } = target;
   redactor.learn({ ...target.headers, '': String(target.url) });
+  // Some services put the key in the path.
+  for (const [token] of String(target.url).matchAll(/(?<=[^/]\/)(?=[\w=-]*\d)[\w=-]{20,}/g)) redactor.learn({ token });
   if (!auth) return target;
   const header = async (url: URL) => {
     const authorization = await auth.header(url);

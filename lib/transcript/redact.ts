@@ -21,20 +21,18 @@ const PROTOCOL_FIELDS = new Set(['progressToken', 'cursor', 'nextCursor', 'reque
 const SHAPES: [name: string, pattern: RegExp][] = [
   ['PRIVATE_KEY', /()-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)/g],
   ['PASSWORD', /(:\/\/[^\s/:@]{0,256}:)[^\s/@]{1,256}(?=@)/g],
-  ['TOKEN', /(\bBearer )(?=[a-z]*[^a-z\s])[\w.~+/-]{12,}=*|(?<=authorization: Basic )[\w+/]+=*/gi],
+  ['TOKEN', /(\bBearer )(?=[a-z]*[^a-z\s])[\w.~+/-]{12,}=*/gi],
+  ['TOKEN', /(authorization: Basic )[\w+/]+=*/gi],
   ['TOKEN', /()(?<![\w-])(?:eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|A[KS]IA[A-Z\d]{16}\b|AIza[\w-]{35})/g],
   ['TOKEN', /()(?<![\w-])(?:sk-|[sr]k_live_|gh[opsur]_|github_pat_|glpat-|xox[abps]-)[\w-]{20,}/g],
 ];
-/** `name=`, `name: ` or `"name": ` in running text, and the value that follows one. */
-const LABEL = /([?&#]?)(?<![\w-])([\w-]{3,64})(=|\\?["']?: ?(?=\\?["'])|: )(\\?["'])?/g;
+/** `name=`, `name = `, `name: ` or `"name": ` in running text, and the value that follows one. */
+const LABEL = /([?&#]?)(?<![\w-])([\w-]{3,64})(=| = |\\?["']?: ?(?=\\?["'])|: )(\\?["'])?/g;
 const BARE_VALUE = /(?:(?:Bearer|Basic) )?[^\s&"'\\<>]+/y;
 const QUOTED_VALUE = { '"': /(?:[^"\\\n]|\\[^"]|\\"(?![,}\s]|$))+/y, "'": /[^'\n]+/y };
-/**
- * Text that matches none of these holds no secret by name or by shape, and needs no closer look.
- * Each starts with characters that are rare in prose, so that the search can skip.
- */
+/** Text that matches none of these three holds no secret by name or by shape. As one pattern they are far slower. */
 const NAME_HINT =
-  /(?:["'\\=:]|$)(?<=(?:pass(?:word|wd|phrase)?|pwd|secret|(?<!progress)token|credential|auth(?:orization)?|cookie|jwt|session.?id|key|[?&#](?:code|sig)|signature)s?(?:[\W_]\d{1,9})?[\W_]{0,3})/i;
+  /(?:pass(?:word|wd|phrase)?|pwd|secret|token(?<!progresstoken)|credential|auth(?:orization)?|cookie|jwt|session.?id|key|[?&#](?:code|sig)|signature)s?(?:[\W_]\d{1,9})? ?(?:["'\\=:]|$)/i;
 const SHAPE_HINT = /earer |EARER |eyJ|A[KS]IA|AIza|E KEY-/;
 const PUNCTUATION_HINT =
   /[-_@\\](?:(?<=sk-|k_live_|gh[opsur]_|_pat_|glpat-|xox.-|:\/\/[^\s/@"]{1,512}@)|(?<=\\)(?:u00[2-7]|\/))/;
@@ -131,7 +129,7 @@ export class Redactor {
     for (const [name, pattern] of SHAPES) {
       result = result.replace(pattern, (all, lead = '') => lead + this.#hide(all.slice(lead.length), name));
     }
-    result = this.#labelled(result);
+    if (NAME_HINT.test(result)) result = this.#labelled(result);
     const tracked = [...this.#given, ...this.#seen].filter(
       ([secret, { trace }]) => trace !== undefined && result.includes(secret),
     );
@@ -165,14 +163,14 @@ export class Redactor {
   #labelled(text: string): string {
     let result = '';
     let copied = 0;
-    for (const { 0: label, 1: inQuery, 2: key = '', 3: sign, 4: quote, index } of text.matchAll(LABEL)) {
+    for (const { 0: label, 1: inQuery, 2: key = '', 3: sign = '', 4: quote, index } of text.matchAll(LABEL)) {
       const name = secretName(key, inQuery !== '' && sign === '=');
       if (!name || index < copied) continue;
       const pattern = quote ? QUOTED_VALUE[quote.at(-1) as '"'] : BARE_VALUE;
       pattern.lastIndex = index + label.length;
       const secret = pattern.exec(text)?.[0];
-      // After a colon, a plain word is more likely prose ("Invalid token: expired") than a secret.
-      if (!secret || (sign === ': ' && !quote && !name.includes('PASS') && /^[A-Z]?[a-z]{0,15}\W?$/.test(secret)))
+      // After a space, a plain word is more likely prose ("Invalid token: expired") or code than a secret.
+      if (!secret || (sign.endsWith(' ') && !quote && !name.includes('PASS') && /^[A-Z]?[a-z]{0,15}\W?$/.test(secret)))
         continue;
       result += text.slice(copied, index + label.length) + this.#hide(secret, name);
       copied = index + label.length + secret.length;

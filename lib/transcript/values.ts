@@ -41,5 +41,5 @@ export function remember<Key, Value>(table: Map<Key, Value>, key: Key, value: Va
 
 /** In JSON a line break can only be white space. */
 export function oneLine(json: string): string {
-  return json.replace(/[\r\n]\s*/g, '');
+  return json.includes('\n') || json.includes('\r') ? json.replace(/[\r\n]\s*/g, '') : json;
 }

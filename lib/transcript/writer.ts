@@ -44,11 +44,12 @@ export class TranscriptWriter {
     const ms = Date.now();
     if (ms !== this.#clock.ms) this.#clock = { ms, time: new Date(ms).toISOString() };
     const { connection, caller, from, event, text, http } = entry;
-    const head = JSON.stringify({ time: this.#clock.time, connection, caller, from, event, text }).slice(0, -1);
+    const who = `${field('connection', connection)}${field('caller', caller)},"from":"${from}"`;
+    const head = `{"time":"${this.#clock.time}"${who}${field('event', event)}${field('text', text)}`;
     // First, so that a token in a header is known when the body repeats it.
     if (http) this.#redactor?.value(http);
     const content = sent === undefined ? '' : this.#content(sent);
-    const tail = http ? `,"http":${JSON.stringify(this.#redactor?.http(http, content) ?? http)}` : '';
+    const tail = field('http', http && (this.#redactor?.http(http, content) ?? http));
     const line = `${head}${content}${tail}}\n`;
     if (this.#held === undefined) this.#append(line);
     else this.#held += line;
@@ -70,7 +71,7 @@ export class TranscriptWriter {
   /** A message keeps its own spelling, and so its digits, unless it holds a secret. */
   #content(sent: string): string {
     const message = tryJson(sent);
-    if (message === undefined) return `,"text":${JSON.stringify(this.#redactor?.text(sent) ?? sent)}`;
+    if (message === undefined) return field('text', this.#redactor?.text(sent) ?? sent);
     const redacted = this.#redactor?.suspects(sent) ? this.#redactor.message(message) : message;
     return `,"message":${redacted === message ? oneLine(sent) : stringifyExact(redacted)}`;
   }
@@ -86,4 +87,8 @@ export class TranscriptWriter {
       throw error;
     }
   }
+}
+
+function field(name: keyof Entry, value: unknown): string {
+  return value === undefined ? '' : `,"${name}":${JSON.stringify(value)}`;
 }

@@ -56,6 +56,12 @@ for (const [what, given, expected] of [
     `It said {"password": "${hidden('PASSWORD')}"} twice`,
   ],
   ['a line of an env file', 'HOST=db\nDB_PASSWORD=pw1\n', `HOST=db\nDB_PASSWORD=${hidden('DB_PASSWORD')}\n`],
+  [
+    'a setting with spaces',
+    'password = pw\napi_key = "k"',
+    `password = ${hidden('PASSWORD')}\napi_key = "${hidden('API_KEY')}"`,
+  ],
+  ['a header in a log', 'Authorization: Basic YTpi', `Authorization: Basic ${hidden('TOKEN')}`],
   ['a value with a # in it', 'DB_PASSWORD=pw#1', `DB_PASSWORD=${hidden('DB_PASSWORD')}`],
   ['a token by its shape', `use ${GITHUB_TOKEN} or ${JWT}`, `use ${hidden('TOKEN_2')} or ${hidden('TOKEN')}`],
   ['a token that is a key', { [GITHUB_TOKEN]: 1 }, { [hidden('TOKEN')]: 1 }],
@@ -79,7 +85,7 @@ test('leaves alone what only looks like a secret, and what the protocol needs', 
     key: 'colour',
     author: 'Ada',
     password: '',
-    text: 'Invalid token: expired. A bearer of bad news may pass.',
+    text: 'Invalid token: expired. A bearer of bad news may pass. const token = await get()',
     inputSchema: { properties: { password: { type: 'string', description: 'Yours' } }, required: ['password'] },
   };
   assert.deepEqual(redact(harmless), harmless);
@@ -114,12 +120,14 @@ test("learns the secrets in a target's arguments, environment, URL and headers, 
   withKnownSecrets({ command: 'node', args, env: { DB_PASSWORD: 'in-variable' } }, redactor);
   const auth = { header: () => 'Bearer in-store', recover() {} };
   const target = withKnownSecrets(
-    { url: 'http://a.test/?key=in-query', headers: { 'x-api-key': 'in-header' }, auth },
+    { url: 'http://a.test/in-path-0123456789abcdef/mcp?key=in-query', headers: { 'x-api-key': 'in-header' }, auth },
     redactor,
   );
   assert.equal(await target.auth.header(), 'Bearer in-store');
-  const told = redactor.text('in-argument in-option in-variable in-query in-header in-store harmless');
-  assert.match(told, /^(\{\{PLAINWIRE_SECRET_\w+\}\} ){6}harmless$/);
+  const told = redactor.text(
+    'in-argument in-option in-variable in-path-0123456789abcdef in-query in-header in-store harmless',
+  );
+  assert.match(told, /^(\{\{PLAINWIRE_SECRET_\w+\}\} ){7}harmless$/);
 });
 
 test('a header that mirrors a hidden argument is hidden too', () => {

@@ -97,7 +97,14 @@ export async function checkWith(rules: Rule[], target: Target, options: CheckOpt
       evidence: () => [],
     });
   }
-  const report = reportOf(findings, rules, known, spoken, lists.get('tools/list'), [...notes]);
+  const report = reportOf(
+    findings,
+    rules,
+    known,
+    spoken,
+    lists.get('tools/list'),
+    [...notes].map((note) => redactor.text(note)),
+  );
   return { ...report, ok: report.ok && !problem, problem, snapshot };
 }
 
@@ -133,6 +140,7 @@ export async function checkTranscript(
       if (result && versions.length === 1) revisions.add(versions[0] as Version);
     tools = conversation.wholeLists.get('tools/list') ?? tools;
   }
+  if (conversations.size === 0) notes.push('The last run in the transcript has no messages');
   return reportOf(findings, rules, known, [...revisions].sort().reverse(), tools, notes);
 }
 

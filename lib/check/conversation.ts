@@ -80,7 +80,8 @@ export interface Known {
 /** What one side has done so far. */
 class Party {
   readonly pending = new Map<string, Seen>();
-  readonly answered = new Map<string, true>();
+  /** The first ids to be answered, which are those that a counter that starts over would give again. */
+  readonly answered = new Set<string>();
   readonly cancelled = new Map<string, true>();
   readonly byProgressToken = new Map<string, Seen>();
   /** Junk that it has sent, for which an error with no id is in order. */
@@ -307,7 +308,7 @@ export class Conversation {
     request.answer = seen;
     asker.pending.delete(key);
     if (asker.askedSinceNotifying.has(request)) asker.notified = undefined;
-    if ((exchange?.status ?? 0) < 300) remember(asker.answered, key, true, MAX_KEPT);
+    if ((exchange?.status ?? 0) < 300 && asker.answered.size < MAX_KEPT) asker.answered.add(key);
     if (!result || from === 'client') return;
     const info = result.serverInfo ?? fields(result._meta)[META_SERVER_INFO];
     if (isObject(info)) this.known.info ??= info;

@@ -1,13 +1,13 @@
 // Puts what a conversation shows before the rules.
 import type { Version } from '../protocol/revisions.ts';
 import type { Side } from '../transcript/format.ts';
-import type { Conversation, Exchange, Line, Listing, Observer, Seen } from './conversation.ts';
+import type { Conversation, Exchange, Line, Listing, Observer, Seen, Transport } from './conversation.ts';
 import type { Findings } from './findings.ts';
 import { type Clause, clauseOf, type Fault, faultsOf, LEVELS, objects, type Rule, type Verdict } from './rule.ts';
 
 export interface Context {
   versions: readonly Version[];
-  transport?: Conversation['transport'];
+  transport?: Transport;
   side?: Side;
   evidence(): (Line | undefined)[];
 }
@@ -18,7 +18,12 @@ export class Judge implements Observer {
   readonly #rules: readonly Rule[];
   readonly #findings: Findings;
   readonly #sides: readonly Side[];
-  readonly #applying = new Map<string, Rule[]>();
+  /** The rules that apply, by transport, revisions and hook. */
+  readonly #applying: Record<Transport | 'unknown', Map<string, { [hook in Hook]?: Rule[] }>> = {
+    stdio: new Map(),
+    http: new Map(),
+    unknown: new Map(),
+  };
 
   /** In a live check we are the client, and break rules on purpose, so `sides` holds the server alone. */
   constructor(rules: readonly Rule[], findings: Findings, sides: readonly Side[]) {
@@ -67,13 +72,12 @@ export class Judge implements Observer {
   }
 
   rulesFor(hook: Hook, context: Omit<Context, 'evidence'>): Rule[] {
-    const key = `${hook} ${context.transport} ${context.versions}`;
-    let rules = this.#applying.get(key);
-    if (!rules) {
-      rules = this.#rules.filter((rule) => rule[hook] && applies(rule, context));
-      this.#applying.set(key, rules);
-    }
-    return rules;
+    const { versions, transport = 'unknown' } = context;
+    const key = versions.length === 1 ? (versions[0] as string) : versions.join();
+    const byHook = this.#applying[transport].get(key) ?? {};
+    this.#applying[transport].set(key, byHook);
+    byHook[hook] ??= this.#rules.filter((rule) => rule[hook] && applies(rule, context));
+    return byHook[hook];
   }
 
   apply(hook: Hook, context: Context, test: (rule: Rule, version: Version) => Verdict): void {

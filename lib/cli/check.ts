@@ -76,7 +76,9 @@ ${TARGET_HELP}`,
     const options = { strict: flags.strict, clients: flags.client, accepted: Object.keys(accepted ?? {}) };
     const report = await reportFor(invocation, options).catch((error) => {
       if (error instanceof ConnectionError) throw new CommandError(error.message, EXIT_NO_CONNECTION);
-      throw error instanceof TranscriptError ? new CommandError(error.message) : error;
+      if (!(error instanceof TranscriptError)) throw error;
+      const hint = error.message.includes('not a transcript') ? ". A server's command goes after --" : '';
+      throw new CommandError(error.message + hint);
     });
 
     const used = new Set(report.findings.map((finding) => entryFor(finding, accepted ?? {})));

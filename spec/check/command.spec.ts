@@ -222,6 +222,7 @@ test('wrong usage is 2, and no connection is 3', async (t) => {
     [[], 2, /Name the server/],
     [['node', 'server.js'], 2, /plainwire check -- node server\.js/],
     [['http://127.0.0.1:1/mcp'], 2, /--url/],
+    [[CHILD], 2, /not a transcript.*goes after --/],
     [['none.jsonl'], 2, /There is no file none\.jsonl/],
     [['none.jsonl', '--call', 'add'], 2, /--call needs a server/],
     [['--json', '--junit'], 2, /not both/],

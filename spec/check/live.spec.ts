@@ -177,6 +177,15 @@ describe('a server in trouble', { concurrency: true }, () => {
     ]);
   });
 
+  test('one whose first start is slow is tried again', async () => {
+    for (const versions of [[JUNE], [MODERN, JUNE]]) {
+      let starts = 0;
+      const target = (listener) => inMemory(starts++ === 0 ? { first: () => true } : { versions })(listener);
+      const { revisions, findings } = await check(target, { timeout: 500 });
+      assert.deepEqual({ revisions, findings }, { revisions: versions, findings: [] });
+    }
+  });
+
   test('one that keeps dying is given up on', async () => {
     const report = await check(inMemory({ first: ({ id }, { die }) => id === 2 && die() }), one);
     assert.deepEqual(rulesIn(report), ['server-died', 'unavailable']);
@@ -185,7 +194,7 @@ describe('a server in trouble', { concurrency: true }, () => {
   test('its stderr is shown, without the secrets that it was given', async () => {
     const script = 'console.error("Bad key " + process.env.API_KEY); process.exit(7)';
     const report = await check({ command: process.execPath, args: ['-e', script], env: { API_KEY: 'hunter2hunter2' } });
-    assert.match(textReport(report), /exited with code 7.*Bad key \{\{PLAINWIRE_SECRET/);
+    assert.match(textReport(report), /exited with code 7.*\n +│ Bad key \{\{PLAINWIRE_SECRET/);
     assert.doesNotMatch(JSON.stringify(report), /hunter2/);
   });
 

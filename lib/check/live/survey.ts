@@ -98,14 +98,14 @@ export class Survey {
 
   async run(): Promise<void> {
     const wanted = this.#options.revisions ?? VERSIONS;
-    const legacy = VERSIONS.filter((version) => version !== MODERN && wanted.includes(version));
-    for (const version of legacy) {
-      if (!this.spoken.includes(version)) await this.#visit(version, wanted);
-      // A server that is silent or dead at one handshake would be so at each, and each costs a long wait.
-      const { first } = this.attempts;
-      if (this.problem || (first && !first.isAnswered && !first.status && this.spoken.length === 0)) break;
-    }
+    const wasSilent = await this.#visitLegacy(wanted);
     if (!this.problem && wanted.includes(MODERN) && (await this.#scout())) await this.#visit(MODERN, wanted);
+    // A first start can be slow for once, as when a package has to be fetched.
+    if (wasSilent && this.attempts.discover?.isAnswered) {
+      this.attempts.first = undefined;
+      await this.#visitLegacy(wanted);
+      await this.#scout();
+    }
     this.spoken.sort().reverse();
     if (this.spoken.length === 0 && this.#options.revisions && this.attempts.first?.isAnswered) {
       this.problem ??= `The server does not speak ${wanted.join(' or ')}`;
@@ -118,11 +118,20 @@ export class Survey {
     }
   }
 
+  /** Stops at a server that is silent or dead at its first handshake, since each would cost a long wait, and says so. */
+  async #visitLegacy(wanted: readonly Version[]): Promise<boolean> {
+    for (const version of VERSIONS.filter((version) => version !== MODERN && wanted.includes(version))) {
+      if (!this.spoken.includes(version) && !this.problem) await this.#visit(version, wanted);
+      const { first } = this.attempts;
+      if (first && !first.isAnswered && !first.status) return true;
+    }
+    return false;
+  }
+
   /** Probes for the modern era as clients do, and follows that with a handshake. Says whether the server is modern. */
   async #scout(): Promise<boolean> {
     const { attempts } = this;
-    const isLegacy = this.spoken.length > 0;
-    if (!isLegacy) return true;
+    if (!this.spoken.some((version) => version !== MODERN)) return true;
     this.#options.onProgress?.('version negotiation');
     await this.session(async (session) => {
       // An older server may ignore the probe, which is no fault, so it is not given the long wait.

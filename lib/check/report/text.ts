@@ -12,6 +12,9 @@ export type Paint = (text: string, style: 'bold' | 'dim' | 'red' | 'yellow') => 
 /** The server's text can neither steer a terminal nor pass itself off as further lines of ours. */
 export const safe = (text: string) => printable(text).replace(/[\n\u2028\u2029]/g, '\\n');
 
+/** Several lines, the later ones set in so that none can pass for one of ours. */
+const paragraph = (text: string) => printable(text).split('\n').map(safe).join('\n     │ ');
+
 const count = (n: number, noun: string) => `${n.toLocaleString('en')} ${noun}${n === 1 ? '' : 's'}`;
 
 export function groupBy(findings: Finding[], keyOf: (finding: Finding) => string): Map<string, Finding[]> {
@@ -38,7 +41,7 @@ function block(findings: Finding[], report: Report, paint: Paint): string {
   );
   const name = paint(`${side === 'client' ? 'client/' : ''}${rule}`, 'bold');
   const lines = [
-    ...findings.slice(0, SHOWN).map(({ message }) => safe(message)),
+    ...findings.slice(0, SHOWN).map(({ message }) => paragraph(message)),
     ...(findings.length > SHOWN ? [`and ${findings.length - SHOWN} more`] : []),
     // What a client dislikes in a tool's definition is in the message already.
     ...(client && first.id !== rule ? [] : exchangeLines(first, STEP_WIDTH).map((line) => paint(line, 'dim'))),
@@ -86,7 +89,7 @@ export function textReport(report: Report, paint: Paint = (text) => text): strin
   return `${[
     head.filter(Boolean).join('\n'),
     ...findingsText(report, paint),
-    [...notes, ...(problem ? [problem] : [])].map((note) => `Note: ${safe(note)}`).join('\n'),
+    [...notes, ...(problem ? [problem] : [])].map((note) => `Note: ${paragraph(note)}`).join('\n'),
     `${verdict}: ${totals.filter(Boolean).join(', ')}`,
   ]
     .filter(Boolean)

@@ -134,4 +134,29 @@ for (const transport of ['http', 'fetch']) {
       await assertFlat(t, server, before);
     });
   }
+
+  test(`${transport}: calls that hang in sessions whose clients have gone do not fill the server for ever`, async (t) => {
+    const server = await startServer(t, transport, { maxInFlight: 8, sessionIdleMs: 1000 });
+    await repeat(8, 1, async () => {
+      const response = await (await connectTo(server, LEGACY)).send('POST', ...toolCall('hangs'));
+      response.on('error', () => {}).destroy();
+    });
+    const client = await connectTo(server, MODERN);
+    await until(async () => (await client.call(...toolCall('echo'))).result);
+    await until(async () => (await server.hanging()) === 0);
+  });
 }
+
+test('http: a client that does not read its answer is dropped', async (t) => {
+  const server = await startServer(t, 'http', size({ requestTimeoutMs: 600 }, {}));
+  const client = await connectTo(server, MODERN);
+  await assertServes(client);
+  const before = await server.mib();
+  await repeat(4, 1, async () => {
+    const socket = await openSocket(t, server);
+    socket.write(client.raw(...toolCall('large', { nonce: '', length: 16 * MIB })));
+    await once(socket, 'readable');
+  });
+  await sleep(size(0, 60_000));
+  await until(async () => (await server.mib()) < before + 2);
+});

@@ -53,9 +53,10 @@ export class Scheduler<Via extends Reply> {
     return call !== undefined;
   }
 
-  cancelAll(reason: Error, answer?: RpcError): void {
+  /** With `via`, only the requests that arrived through it. */
+  cancelAll(reason: Error, answer?: RpcError, via?: Via): void {
     for (const call of [...(this.#waiting ?? []), ...(this.#running ?? [])]) {
-      this.#settle(call, () => call.cancel(reason, answer));
+      if (!via || call.arrival.via === via) this.#settle(call, () => call.cancel(reason, answer));
     }
   }
 

@@ -2,12 +2,17 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { decodeBody } from './body.ts';
 import type { BodyFault, Exchange, HttpHeaders } from './exchange.ts';
 
+/** A socket takes anything shorter at once. */
+const LARGE_ANSWER = 16_384;
+
 /** An exchange on node:http. */
 export class NodeExchange implements Exchange {
   readonly #request: IncomingMessage & { body?: unknown };
   readonly #response: ServerResponse;
+  readonly #stallMs: number;
 
-  constructor(request: IncomingMessage, response: ServerResponse) {
+  constructor(request: IncomingMessage, response: ServerResponse, stallMs = 30_000) {
+    this.#stallMs = stallMs;
     this.#request = request;
     this.#response = response;
   }
@@ -56,6 +61,7 @@ export class NodeExchange implements Exchange {
   respond(status: number, headers: HttpHeaders, body = ''): void {
     if (status !== 204) headers['content-length'] = `${Buffer.byteLength(body)}`;
     this.#response.writeHead(status, headers).end(body);
+    if (body.length > LARGE_ANSWER) this.#dropIfStalled();
   }
 
   open(headers: HttpHeaders): void {
@@ -72,6 +78,12 @@ export class NodeExchange implements Exchange {
 
   end(): void {
     this.#response.end();
+    if (this.unread > LARGE_ANSWER) this.#dropIfStalled();
+  }
+
+  /** Node keeps an unread answer for ever. Its timeout spares a client that is reading, however slowly. */
+  #dropIfStalled(): void {
+    this.#response.setTimeout(this.#stallMs);
   }
 
   destroy(): void {

@@ -17,7 +17,7 @@ export interface ListenOptions extends HttpOptions {
   host?: string;
   /** Serves an address that other machines can reach, with no authentication. */
   allowAnyone?: boolean;
-  /** How long a client may take to send a request. Default 30 seconds. */
+  /** How long a client may take to send a request, or leave its answer unread. Default 30 seconds. */
   requestTimeoutMs?: number;
   /** How long requests and tasks may run on after `close()`. Default 10 seconds. */
   graceMs?: number;
@@ -73,7 +73,7 @@ export async function serveHttp(server: Server, options: ListenOptions = {}): Pr
     },
     (request, response) => {
       if (closing) response.setHeader('connection', 'close');
-      rules.handle(new NodeExchange(request, response));
+      rules.handle(new NodeExchange(request, response, requestTimeoutMs));
     },
   );
   await new Promise<void>((resolve, reject) => {

@@ -1,7 +1,7 @@
 import { isPromise } from '../../jsonrpc/awaitable.ts';
-import { INVALID_REQUEST, messageOf, PARSE_ERROR, type RpcError } from '../../jsonrpc/errors.ts';
+import { INVALID_REQUEST, messageOf, PARSE_ERROR, RpcError } from '../../jsonrpc/errors.ts';
 import { encodeEvent } from '../../jsonrpc/sse.ts';
-import { INSUFFICIENT_SCOPE } from '../../protocol/errors.ts';
+import { INSUFFICIENT_SCOPE, UNAVAILABLE } from '../../protocol/errors.ts';
 import { type HttpHead, SESSION_HEADER } from '../../protocol/headers.ts';
 import type { Caller, Origin } from '../../server/context.ts';
 import { backgroundTimer } from '../../server/globals.ts';
@@ -24,6 +24,7 @@ export class PostReply implements Origin {
   #events: EventResponse | undefined;
   #resumable: ResumableStream | undefined;
   #patience: ReturnType<typeof setTimeout> | undefined;
+  #expiry: ReturnType<typeof setTimeout> | undefined;
   #gone = false;
 
   constructor(rules: HttpRules, exchange: Exchange, session: Session, caller: Caller | undefined) {
@@ -52,6 +53,15 @@ export class PostReply implements Origin {
     });
   }
 
+  /** A legacy call outlives its connection. If nobody comes back for it, it must not hold its place for ever. */
+  expireUnclaimed(ms: number): void {
+    this.#expiry = backgroundTimer(() => {
+      const error = new RpcError(UNAVAILABLE, `The client was away for ${ms} ms (sessionIdleMs). Call again`);
+      if (this.#resumable?.sink) this.expireUnclaimed(ms);
+      else this.session.connection.endpoint.calls.cancelAll(error, error, this);
+    }, ms);
+  }
+
   send(text: string): void {
     if (this.answerOnly || this.ended) return;
     this.#open();
@@ -61,6 +71,7 @@ export class PostReply implements Origin {
   end(text?: string, error?: RpcError): void {
     this.ended = true;
     if (this.#patience) clearTimeout(this.#patience);
+    if (this.#expiry) clearTimeout(this.#expiry);
     const { session } = this;
     if (!session.connection.handshake || session.sessionId) this.#answer(text, error);
     else if (error || text === undefined) {

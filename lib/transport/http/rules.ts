@@ -30,6 +30,7 @@ export class HttpRules {
   readonly #routes: Map<string, unknown>;
   readonly #maxBodyBytes: number;
   readonly #maxInFlight: number;
+  readonly #sessionIdleMs: number;
   readonly #waiting = new Set<PostReply>();
   #getStreams = 0;
   #stopping = false;
@@ -42,6 +43,7 @@ export class HttpRules {
       (server.store as Partial<SharesSessions>).sessions?.(server, limits) ?? new Sessions(server, limits);
     this.keepAliveMs = options.keepAliveMs ?? 15_000;
     this.#server = server;
+    this.#sessionIdleMs = sessionIdleMs;
     this.#guard = new Guard([...allowedHosts, ...(this.auth?.hosts ?? [])], allowedOrigins);
     this.#path = options.path;
     this.#routes = new Map(Object.entries(options.routes ?? {}));
@@ -147,7 +149,7 @@ export class HttpRules {
       if (reply.ended) return;
       this.#waiting.add(reply);
       // Only in the modern era does dropping the stream cancel the request.
-      reply.wait(() => isModern && connection.close());
+      reply.wait(() => (isModern ? connection.close() : reply.expireUnclaimed(this.#sessionIdleMs)));
       if (isModern) atExpiry(exchange, caller, () => connection.endSubscriptions());
       if (this.#stopping) connection.endSubscriptions();
     });

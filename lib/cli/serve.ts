@@ -21,7 +21,7 @@ const SOURCES = FEATURES.flatMap(({ sources = [] }) => sources);
 export default defineCommand({
   usage: '[MODULE] [OPTIONS]',
   about: `Serves the server that MODULE exports as its default, with any other sources that the options name.
-Over HTTP, every request must carry the bearer token in PLAINWIRE_TOKEN, if that is set.
+Over HTTP, every request needs an OAuth token with --issuer, or else the one in PLAINWIRE_TOKEN, if that is set.
 
   plainwire serve server.js
   plainwire serve --skills ./skills --http --port 8080`,

@@ -29,6 +29,8 @@ export interface ClientDetails {
 export interface Context {
   /** Aborts when the client cancels or goes away. */
   readonly signal: AbortSignal;
+  /** Whether the request is over, as when the client has cancelled it. Far cheaper than `signal`. */
+  readonly ended: boolean;
   /** Absent on stdio, on an open server, and behind a shared token, which identifies nobody. */
   readonly caller: Caller | undefined;
   /** The id of the HTTP session or of the stdio connection. Absent where the request stands alone. */
@@ -87,6 +89,10 @@ export class RequestContext implements Context {
   get signal(): AbortSignal {
     requireGlobals('context.signal', 'AbortController');
     return this.call.signal;
+  }
+
+  get ended(): boolean {
+    return this.call.ended;
   }
 
   get caller(): Caller | undefined {

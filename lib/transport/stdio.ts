@@ -119,7 +119,8 @@ class StdioSession implements Origin {
     if (this.#unwritten.length > MAX_WRITE_LENGTH) this.#writeOut();
     if (this.#flushPlanned) return;
     this.#flushPlanned = true;
-    process.nextTick(() => this.#flush());
+    // Answers that other calls give in this turn of the event loop join the same write.
+    (this.#connection.endpoint.calls.pending > 1 ? setImmediate : process.nextTick)(() => this.#flush());
   }
 
   abort(): void {

@@ -185,8 +185,9 @@ test('log messages follow the level of the request, or of the session', async ()
 
 test('cancelling aborts the signal, and no answer is sent', async () => {
   const aborted = deferred();
-  const { call, cancelLast } = withTool({}, (_, { signal }) => {
-    signal.onabort = () => aborted.resolve('late');
+  const { call, cancelLast } = withTool({}, (_, context) => {
+    assert.equal(context.ended, false);
+    context.signal.onabort = () => aborted.resolve(context.ended && 'late');
     return aborted.promise;
   });
   const answer = call('t');

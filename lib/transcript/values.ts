@@ -36,7 +36,12 @@ export function embed(value: unknown, original: string): string {
 export function remember<Key, Value>(table: Map<Key, Value>, key: Key, value: Value, max: number): void {
   table.delete(key);
   table.set(key, value);
-  if (table.size > max) table.delete(table.keys().next().value as Key);
+  if (table.size <= max) return;
+  // An eighth at once, since each search for the oldest walks past all that were deleted.
+  for (const oldest of table.keys()) {
+    if (table.size <= max - max / 8) return;
+    table.delete(oldest);
+  }
 }
 
 /** In JSON a line break can only be white space. */

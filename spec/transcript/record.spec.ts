@@ -301,6 +301,26 @@ describe('a command on HTTP', () => {
     assert.deepEqual(entries()[2].message, rpc({ method: 'notifications/cancelled', params: { requestId: 1 } }));
   });
 
+  test("lets neither a cancellation nor a late answer reach another client's request", async (t) => {
+    // The id is held for a time, which a slow machine must not run out.
+    const { setTimeout } = globalThis;
+    t.mock.method(globalThis, 'setTimeout', (run, ms) => setTimeout(run, ms === 5000 ? 600_000 : ms));
+    const heard = [];
+    const dial = scripted((message, say) => {
+      heard.push({ ...message, say });
+      if (message.params.name === 'left') say({ method: 'notifications/message' });
+    });
+    const { modern, post } = await relayed(t, dial);
+    await events(await modern('tools/call', { name: 'left' })).drop();
+    await until(() => heard.length === 2);
+    const staying = modern('tools/call', { name: 'stays' });
+    await until(() => heard.length === 3);
+    await post({ method: 'notifications/cancelled', params: { requestId: 1 } });
+    heard[0].say({ id: 1, result: 'for the one that left' });
+    heard[2].say({ id: 1, result: 'for the one that stays' });
+    assert.deepEqual([(await (await staying).json()).result, heard.length], ['for the one that stays', 3]);
+  });
+
   test('has no process left from a handshake that failed', async (t) => {
     const { initialize, entries } = await relayed(
       t,

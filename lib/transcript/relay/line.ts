@@ -4,6 +4,7 @@ import { encodeError, encodeRequest, type RequestId } from '../../jsonrpc/messag
 import { Refusal, UNAVAILABLE } from '../../protocol/errors.ts';
 import type { Connection } from '../../server/connection.ts';
 import type { Origin } from '../../server/context.ts';
+import { backgroundTimer } from '../../server/globals.ts';
 import { agreedTerms, errorFor } from '../answers.ts';
 import { isResponse, messagesOf } from '../format.ts';
 import { routeOf } from '../routes.ts';
@@ -12,6 +13,7 @@ import type { DialNow, Wire, WireListener } from '../wires/wire.ts';
 
 /** How long junk waits for an error, which many servers do not send. */
 const JUNK_MS = 1000;
+const LATE_MS = 5000;
 
 /** A message or a batch that is owed an answer. */
 interface Waiting {
@@ -54,11 +56,10 @@ export class Line implements WireListener {
     this.#wire.send(text);
   }
 
-  /** Stops waiting for a request that `client` has cancelled. Says whether it was on this line. */
-  forget(route: string, client: Connection): boolean {
+  /** Stops waiting for a request that its client has cancelled. */
+  forget(route: string): void {
     const waiting = this.#routes.get(route);
-    if (waiting?.client === client) this.#end(waiting);
-    return waiting?.client === client;
+    if (waiting) this.#end(waiting);
   }
 
   /** Cancels the requests of a client that has left, or those of them that have this method. */
@@ -67,7 +68,12 @@ export class Line implements WireListener {
       if (waiting.client !== client || (method && waiting.first.method !== method)) continue;
       this.#end(waiting);
       const { id: requestId } = waiting.first;
-      if (requestId !== undefined) this.send(encodeRequest('notifications/cancelled', { requestId }));
+      if (requestId === undefined) continue;
+      // Its id stays taken for a while, so that an answer which crosses the cancellation reaches no other client.
+      const origin = { send() {}, end() {} };
+      const held: Waiting = { ...waiting, origin, timer: backgroundTimer(() => this.#end(held), LATE_MS) };
+      for (const route of held.routes) this.#routes.set(route, held);
+      this.send(encodeRequest('notifications/cancelled', { requestId }));
     }
   }
 

@@ -73,6 +73,14 @@ class RelayedConnection extends Connection {
     const [first = {}] = messages;
     const requests = messages.filter(isRequest);
     const routes = requests.flatMap(routesTo);
+    if (first.method === 'notifications/cancelled') {
+      this.#own?.forget(idRoute(paramsOf(first).requestId));
+      // Outside a session the id could be another client's. There, it is dropping the stream that cancels.
+      if (!this.#own) {
+        origin.end();
+        return;
+      }
+    }
     let line: Line;
     try {
       line = this.#lineFor(first, routes, origin);
@@ -104,9 +112,7 @@ class RelayedConnection extends Connection {
   #lineFor(first: JsonObject, routes: string[], { refusal }: Origin): Line {
     if (refusal && routes.length > 0) throw refusal;
     if (first.method === 'initialize') this.#own ??= this.#relay.lineFor(routes, this);
-    const cancelled = first.method === 'notifications/cancelled' && idRoute(paramsOf(first).requestId);
-    const running = cancelled && [...this.#used].find((line) => line.forget(cancelled, this));
-    const line = running || this.#own || this.#relay.lineFor(routes);
+    const line = this.#own ?? this.#relay.lineFor(routes);
     if (line.death) throw line.death;
     if (line.isFree(routes)) return line;
     throw new RpcError(INVALID_REQUEST, 'Invalid request: its id or its progress token is in use. Choose another');

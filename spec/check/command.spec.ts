@@ -172,6 +172,7 @@ test('a file of another kind or of a newer format is refused, and left as it is'
     'package.json': ['--snapshot', '{"name": "mine"}', /is not a snapshot/],
     'newer.json': ['--snapshot', '{"snapshot": 2}', /has the format 2, and this plainwire reads 1/],
     'torn.json': ['--snapshot', '{"snapshot": 1, "tools": {}}', /"tools" must be a list/],
+    'text.json': ['--accept', '{"accepted": "1"}', /must be the number 1/],
     'later.json': ['--accept', '{"accepted": 2}', /has the format 2/],
     'list.json': ['--accept', '{"accepted": 1, "findings": ["a"]}', /must be an object of ids and reasons/],
   };

@@ -74,6 +74,12 @@ describe('revisions', () => {
     }
   });
 
+  test('a server of some other revision is not accused', async () => {
+    const { findings, problem, notes } = await check(inMemory({ versions: ['2024-10-07'] }));
+    assert.deepEqual(findings, []);
+    assert.match(`${problem} ${notes}`, /does not speak 2026-07-28 or .* offers "2024-10-07"/);
+  });
+
   test('one fault in several revisions is one finding, at its strongest level', async () => {
     const { findings } = await check(inMemory({ tools: [tool('add', { a: { type: 'int' } }), tool('add')] }));
     assert.deepEqual(
@@ -186,6 +192,16 @@ describe('a server in trouble', { concurrency: true }, () => {
     }
   });
 
+  test('one that does not come back leaves the check incomplete', async () => {
+    let starts = 0;
+    const refusing = { methods: { initialize: () => failure(-32603) } };
+    const target = (listener) =>
+      inMemory(
+        starts++ === 0 ? { first: ({ method }, { die }) => method === 'notifications/cancelled' && die() } : refusing,
+      )(listener);
+    assert.deepEqual(rulesIn(await check(target, one)), ['cancellation', 'unavailable']);
+  });
+
   test('one that keeps dying is given up on', async () => {
     const report = await check(inMemory({ first: ({ id }, { die }) => id === 2 && die() }), one);
     assert.deepEqual(rulesIn(report), ['server-died', 'unavailable']);
@@ -270,7 +286,7 @@ describe('a server in trouble', { concurrency: true }, () => {
     const property = fc.asyncProperty(value, fc.nat(14), fc.boolean(), async (junk, place, isHttp) => {
       const change = (response, { id }) =>
         id > 1 || place % 3 === 0 ? graft(structuredClone(response), junk, { left: place }) : response;
-      const options = { revisions: [MODERN, NOVEMBER], calls: [{ name: 'add' }], clients: ['all'] };
+      const options = { revisions: [MODERN, NOVEMBER], calls: [{ name: 'add' }], clients: ['all'], timeout: 20 };
       const report = await check((isHttp ? overHttp : inMemory)({ change }), options);
       assert.match(textReport(report) + junitReport(report), /(Passed|Failed|Not checked): \d+ failure/);
     });
@@ -328,6 +344,14 @@ describe('HTTP', { concurrency: true }, () => {
     );
     const expiring = ({ message }) => message?.method === 'logging/setLevel' && { status: 404 };
     assert.deepEqual((await check(overHttp({ sessions: true, http: expiring }), one)).findings, []);
+  });
+
+  test('a rate limit or an outage leaves the check incomplete, and breaks no rule', async () => {
+    const limited = ({ message }) => message?.params?.protocolVersion < FIRST && { status: 429 };
+    for (const http of [limited, () => ({ status: 503 })]) {
+      const report = await check(overHttp({ http }));
+      assert.deepEqual([report.ok, rulesIn(report)], [false, ['unavailable']]);
+    }
   });
 
   test('a stream that the server closes early is resumed', async () => {

@@ -48,7 +48,7 @@ describe('a sound server comes out clean in every revision, with every rule', { 
   }
 });
 
-describe('each flaw trips its rule and no other', { concurrency: 8 }, () => {
+describe('each flaw trips its rule and no other', { concurrency: 12 }, () => {
   for (const rule of RULES) {
     for (const [index, flawed] of [BROKEN[rule.id] ?? []].flat().entries()) {
       test(`${rule.id} ${index + 1}`, async () => {

@@ -208,8 +208,9 @@ export class Session {
     if (this.survey.transport !== 'http' || !this.version) return;
     if (failure && !status) this.loss ??= { rule: 'unavailable', reason: failure.message };
     const hasExpired = status === 404 && first?.exchange?.headers[SESSION_HEADER];
-    if (hasExpired && first.answer?.error?.code !== METHOD_NOT_FOUND)
-      this.loss ??= { rule: '', reason: 'The server ended the session' };
+    if (!hasExpired || first.answer?.error?.code === METHOD_NOT_FOUND) return;
+    this.loss ??= { rule: '', reason: 'The server ended the session' };
+    this.survey.note(`The server ended a session at ${first.method}, which was not checked in it`);
   }
 
   /** For a request that must be answered. Where it is not, that is reported, and the probe ends. */

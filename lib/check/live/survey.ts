@@ -36,6 +36,8 @@ export interface SurveyOptions {
 /** What happened when a connection was opened in some way. */
 export interface Attempt extends Reply {
   outcome: string;
+  /** Whether the server was heard out. A denial or a rate limit says nothing of what it would have answered. */
+  isTelling: boolean;
   evidence: Line[];
 }
 
@@ -107,9 +109,9 @@ export class Survey {
       await this.#scout();
     }
     this.spoken.sort().reverse();
-    if (this.spoken.length === 0 && this.#options.revisions && this.attempts.first?.isAnswered) {
-      this.problem ??= `The server does not speak ${wanted.join(' or ')}`;
-    }
+    const { isAnswered, result } = this.attempts.first ?? {};
+    const speaksAnother = this.#options.revisions ? isAnswered : typeof result?.protocolVersion === 'string';
+    if (this.spoken.length === 0 && speaksAnother) this.problem ??= `The server does not speak ${wanted.join(' or ')}`;
 
     const versions = [this.spoken.find((version) => version !== MODERN) ?? this.spoken[0] ?? NOVEMBER];
     const context = { versions, transport: this.transport, evidence: () => this.shown };
@@ -133,25 +135,23 @@ export class Survey {
     const { attempts } = this;
     if (!this.spoken.some((version) => version !== MODERN)) return true;
     this.#options.onProgress?.('version negotiation');
+    const negotiate = async (session: Session) => {
+      const attempt = attemptOf(session, await session.exchange(session.initialize(UNKNOWN_VERSION)));
+      // The rules that read the attempt say better what it died of.
+      if (session.loss?.rule === 'server-died') session.abandon();
+      return attempt;
+    };
     await this.session(async (session) => {
       // An older server may ignore the probe, which is no fault, so it is not given the long wait.
       const isHttp = this.transport === 'http';
       const patience = isHttp ? this.timeout : Math.min(this.timeout, 2 * this.#startMs + session.grace);
       const probe = await session.exchange(session.request('server/discover', {}, {}), undefined, patience);
       const evidence = session.recent;
-      attempts.afterDiscover = attemptOf(session, await session.exchange(session.initialize(UNKNOWN_VERSION)));
+      attempts.afterDiscover = await negotiate(session);
       attempts.afterDiscover.evidence.unshift(...evidence);
       attempts.discover = attemptOf(session, { ...probe, result: probe.sent.messages[0]?.answer?.result });
-      session.abandon();
     });
-    attempts.unknown = attempts.afterDiscover;
-    if (!attempts.unknown?.result) {
-      attempts.unknown = await this.session(async (session) => {
-        const attempt = attemptOf(session, await session.exchange(session.initialize(UNKNOWN_VERSION)));
-        session.abandon();
-        return attempt;
-      });
-    }
+    attempts.unknown = attempts.afterDiscover?.result ? attempts.afterDiscover : await this.session(negotiate);
     return this.transport === 'http' || (this.known.isModern === true && attempts.discover?.result !== undefined);
   }
 
@@ -160,7 +160,7 @@ export class Survey {
     let next = 0;
     for (let opening = 0; opening <= MAX_REOPENINGS; opening++) {
       const isFinished = await this.session(async (session) => {
-        if (!(await this.#open(session, version))) return true;
+        if (!(await this.#open(session, version))) return opening === 0;
         version = session.version as Version;
         if (opening === 0) {
           if (this.spoken.includes(version) || !wanted.includes(version)) return true;
@@ -216,9 +216,11 @@ export class Survey {
     if (isOpen || !attempt.isAnswered || session.loss) return isOpen;
     // A modern server that lacks discovery still shows itself in any other result.
     const { result: listed } = await session.exchange(session.request('tools/list', {}, {}), undefined, session.grace);
-    if (this.spoken.length > 0) session.abandon();
-    if (listed?.resultType === undefined) return false;
-    session.loss = undefined;
+    if (listed?.resultType === undefined) {
+      // An older server owes nothing to a request that comes before its handshake.
+      session.abandon();
+      return false;
+    }
     session.version = MODERN;
     session.capabilities = { tools: {} };
     return true;
@@ -234,7 +236,9 @@ export class Survey {
 
 function attemptOf(session: Session, reply: Reply): Attempt {
   const died = !reply.isAnswered && session.loss?.reason;
-  return { ...reply, outcome: died ? `no answer. ${died}` : session.describe(reply), evidence: [...session.recent] };
+  const outcome = died ? `no answer. ${died}` : session.describe(reply);
+  const isTelling = !isDenied(reply) && session.loss?.rule !== 'unavailable';
+  return { ...reply, outcome, isTelling, evidence: [...session.recent] };
 }
 
 async function concluded<T>(work: () => T): Promise<Awaited<T> | undefined> {

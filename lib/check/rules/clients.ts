@@ -349,7 +349,7 @@ const CLIENTS: Record<string, Row[]> = {
           const { afterDiscover: probed, unknown } = survey.attempts;
           survey.shown = probed?.evidence ?? [];
           return (
-            probed &&
+            probed?.isTelling &&
             !probed.result &&
             unknown?.result &&
             `${client}, like any client of both eras, may send initialize after server/discover, which got ${probed.outcome}`

@@ -98,14 +98,9 @@ const rules: Rule[] = [
     fix: 'Answer GET with an event stream, or with 405 if there is none. Codex drops a server that does otherwise.',
     http(exchange) {
       const { method, status, conversation, headers } = exchange;
-      // The other statuses are about the credentials, the session, or a stream that is open already.
-      const mayBeOtherwise =
-        status === 401 ||
-        status === 403 ||
-        status === 409 ||
-        status === 429 ||
-        status >= 502 ||
-        (status === 404 && headers[SESSION_HEADER] && exchange.request.line);
+      // These are about credentials, load, a stream that is open already or, in a recording, a session that has ended.
+      const mayHaveEnded = status === 404 && headers[SESSION_HEADER] && exchange.request.line;
+      const mayBeOtherwise = [401, 403, 409, 429].includes(status) || status >= 502 || mayHaveEnded;
       const isOrdinary =
         method === 'GET' &&
         conversation.agreed &&
@@ -129,7 +124,7 @@ const rules: Rule[] = [
   {
     id: 'http-request-headers',
     spec: sections('must', 'sending-messages-to-the-server', 'sending-messages'),
-    fix: `Send Accept with application/json and text/event-stream, the session's id, and the ${VERSION_HEADER} and Mcp-Method that the revision asks for.`,
+    fix: `Send Accept with application/json and text/event-stream, and the ${VERSION_HEADER} and Mcp-Method that the revision asks for.`,
     message({ from, kind, exchange, message, method, conversation }, version) {
       if (from !== 'client' || kind !== 'request' || !exchange || conversation.isOldHttp) return undefined;
       const { accept = '', ...headers } = exchange.headers;

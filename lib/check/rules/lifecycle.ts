@@ -35,7 +35,7 @@ export const LIFECYCLE_RULES: Rule[] = [
     fix: 'Check that the command or the URL is that of an MCP server. If it is only slow to start, raise --timeout.',
     survey(survey) {
       const { first, discover } = survey.attempts;
-      if (survey.spoken.length > 0 || survey.problem) return undefined;
+      if (survey.spoken.length > 0 || survey.problem || !first?.isTelling) return undefined;
       const tried = { ...(first !== discover && { initialize: first }), 'server/discover': discover };
       const attempts = Object.entries(tried).flatMap(([method, attempt]) => (attempt ? { method, ...attempt } : []));
       survey.shown = attempts.flatMap(({ evidence }) => evidence);
@@ -63,7 +63,7 @@ export const LIFECYCLE_RULES: Rule[] = [
     survey(survey) {
       const { unknown } = survey.attempts;
       survey.shown = unknown?.evidence ?? [];
-      return unknown && !unknown.result && `A handshake for an unknown revision got ${unknown.outcome}`;
+      return unknown?.isTelling && !unknown.result && `A handshake for an unknown revision got ${unknown.outcome}`;
     },
   },
   {

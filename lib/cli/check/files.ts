@@ -21,6 +21,7 @@ async function readStored(path: string, key: string, format: number, name: strin
   const stored = parseUserObject(await readUserText(path), path);
   if (!(key in stored))
     throw new CommandError(`${path} is not ${name}, which starts with {"${key}": ${format}. Name another file`);
+  if (typeof stored[key] !== 'number') throw new CommandError(`In ${path}, "${key}" must be the number ${format}`);
   if (stored[key] !== format) {
     throw new CommandError(
       `${path} has the format ${stringifyExact(stored[key])}, and this plainwire reads ${format}. Upgrade it`,

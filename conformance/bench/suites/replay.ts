@@ -41,7 +41,7 @@ async function* commandRows(file: string): AsyncIterable<Row> {
   };
   const show = { ours: [], says: (count: number) => `Requests: ${count / 2}, errors: 0, unanswered: 0` };
   const ROWS = [
-    ['replay', replay, 100_000, 1],
+    ['replay', replay, 40_000, 1],
     ['replay', replay, 100_000, 50],
     ['replay', replay, 1_000_000, 50],
     ['show', show, 200_000, 1],

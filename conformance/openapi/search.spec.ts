@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import MiniSearch from 'minisearch';
@@ -7,6 +7,9 @@ import { dataPath, needsData } from '../../spec/support/data.ts';
 import { inModules, inProcess } from './support.ts';
 
 const GITHUB = inModules('@octokit/openapi/generated/api.github.com.json');
+const needsApis = {
+  skip: needsData.skip || (!existsSync(dataPath('search/apis')) && 'the test data has no search/apis'),
+};
 const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
 const normal = (label) =>
   label
@@ -68,8 +71,8 @@ function setsIn(file) {
 }
 
 test('GitHub, held out: first for 70% and in the top five for 90%', (t) => assertRanks(t, setsIn('github.txt')));
-test('six other APIs', needsData, (t) => assertRanks(t, setsIn('development.txt')));
-test('seven more, held out', needsData, (t) => assertRanks(t, setsIn('held-out.txt')));
+test('six other APIs', needsApis, (t) => assertRanks(t, setsIn('development.txt')));
+test('seven more, held out', needsApis, (t) => assertRanks(t, setsIn('held-out.txt')));
 
 test('GitHub, the reference queries', needsData, (t) => {
   const queries = readJson(dataPath('search/github-queries.json')).map(({ query, anyOf }) => [query, ...anyOf]);

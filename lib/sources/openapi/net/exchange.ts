@@ -25,7 +25,7 @@ export interface Bounds {
   deadline: number;
   maxBytes: number;
   /** The call whose cancellation ends the request. */
-  call?: Pick<Context, 'signal'>;
+  call?: Pick<Context, 'ended' | 'signal'>;
 }
 
 export interface Pool {
@@ -46,7 +46,7 @@ export function exchange(pool: Pool, request: HttpRequest, bounds: Bounds): Prom
   const { method, url, headers, body } = request;
   const { deadline, maxBytes, call } = bounds;
   return new Promise((resolve, reject) => {
-    if (!isRead(method)) call?.signal.throwIfAborted();
+    if (call?.ended) throw new Error('it was cancelled');
     const outgoing = pool.request({
       agent: pool.agent,
       host: hostOf(url),

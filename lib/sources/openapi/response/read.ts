@@ -17,6 +17,8 @@ export interface Reading {
   status: number;
   headers: Dict;
   data: unknown;
+  /** The response's own text, where it is compact JSON with nothing to hide. */
+  json?: string | undefined;
   /** The bytes of a response that is not text. */
   attachment?: Content;
 }
@@ -39,14 +41,16 @@ function attach(body: Buffer, mimeType: string, uri: string): Content {
   return { type: 'resource', resource: { uri, mimeType, blob: data } };
 }
 
-function readJson(text: string, concealer: Concealer, warnings: string[]): unknown {
+function readJson(text: string, concealer: Concealer, warnings: string[]): Pick<Reading, 'data' | 'json'> {
   try {
+    const data = parseExact(text);
     // An escape could disguise a secret.
-    return text.includes('\\') || concealer.finds(text) ? concealer.inValue(parseExact(text)) : parseExact(text);
+    if (text.includes('\\') || concealer.finds(text)) return { data: concealer.inValue(data) };
+    return { data, json: text.includes('\n') ? undefined : text };
   } catch (error) {
     const reason = error instanceof SyntaxError ? 'It is not valid JSON' : messageOf(error);
     warnings.push(`The response is shown as text. ${reason}.`);
-    return concealer.inText(text);
+    return { data: concealer.inText(text) };
   }
 }
 
@@ -65,7 +69,11 @@ export function readResponse(
   const contentType = response.headers['content-type'] ?? '';
   const type = concealer.inText(essence(contentType)) || 'application/octet-stream';
   if (isJsonType(type)) {
-    return { status, headers, data: body.length > 0 ? readJson(decode(body, contentType), concealer, warnings) : null };
+    return {
+      status,
+      headers,
+      ...(body.length > 0 ? readJson(decode(body, contentType), concealer, warnings) : { data: null }),
+    };
   }
   if (body.length === 0 || TEXT.test(type) || (!BINARY.test(type) && isUtf8(body) && !body.includes(0))) {
     return { status, headers, data: concealer.inText(decode(body, contentType)) };

@@ -66,6 +66,8 @@ function inputsOf(root: Dict, operation: Operation) {
   return { required, optional };
 }
 
+const knownInputs = new WeakMap<Operation, ReturnType<typeof inputsOf>>();
+
 /** An operation as a search result: what a call must give, by tool argument, and on request the names of the rest. */
 export function hitFor({ root }: Api, operation: Operation, withOptional: boolean): Dict {
   const hit: Dict = brief(operation);
@@ -73,7 +75,9 @@ export function hitFor({ root }: Api, operation: Operation, withOptional: boolea
   if (!operation.summary) hit.description = clip(asText(operation.node.description).trim(), 120) || undefined;
   if (operation.node.deprecated === true) hit.deprecated = true;
   try {
-    const { required, optional } = inputsOf(root, operation);
+    const inputs = knownInputs.get(operation) ?? inputsOf(root, operation);
+    knownInputs.set(operation, inputs);
+    const { required, optional } = inputs;
     hit.required = required;
     if (withOptional && Object.keys(optional).length > 0) hit.optional = optional;
   } catch (error) {

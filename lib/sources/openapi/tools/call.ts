@@ -13,7 +13,7 @@ import { buildRequest, type Inputs } from '../request/build.ts';
 import { fitToBudget } from '../response/budget.ts';
 import { assess, type Expectation } from '../response/expect.ts';
 import { select, valueAt } from '../response/paths.ts';
-import { noteworthy, readResponse } from '../response/read.ts';
+import { noteworthy, type Reading, readResponse } from '../response/read.ts';
 import { Concealer, HIDDEN } from '../secrets.ts';
 import { Release } from '../state/release.ts';
 import type { Session } from '../state/session.ts';
@@ -89,11 +89,17 @@ async function extract(
   return found.map(([name]) => name);
 }
 
-function shape(data: unknown, bytes: number, fields: string[] | undefined, budget: number, warnings: string[]) {
+function shape(
+  { data, json }: Reading,
+  bytes: number,
+  fields: string[] | undefined,
+  budget: number,
+  warnings: string[],
+) {
   const { selected, missing } = fields?.length ? select(data, fields) : { selected: data, missing: [] };
   if (missing.length > 0) warnings.push(`fields: the response has nothing at ${missing.join(', ')}.`);
   const room = Math.floor(budget * (1 - ENVELOPE_SHARE));
-  const whole = bytes <= room && stringifyExact(selected);
+  const whole = bytes <= room && ((selected === data && json) || stringifyExact(selected));
   if (whole && Buffer.byteLength(whole) <= room) return { dataJson: whole };
   const { value, cuts } = fitToBudget(selected, room);
   const dataJson = stringifyExact(value);
@@ -153,7 +159,7 @@ export async function callOperation(
   const ok = status >= 200 && status < 300;
   const assertions = assess(args.expect ?? {}, reading);
   const { dataJson, truncated } = shape(
-    reading.data,
+    reading,
     response.body.length,
     ok ? args.fields : undefined,
     limits.replyBytes,

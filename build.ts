@@ -1,14 +1,10 @@
 // Builds dist/: the library in shared chunks, the programs that are single files, and the declarations.
 // The output is unminified, and is the same byte for byte wherever it is built.
-import { execFile } from 'node:child_process';
-import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { chmodSync, rmSync } from 'node:fs';
 import { posix as path } from 'node:path';
-import { promisify } from 'node:util';
 import { build, type InputOptions, type OutputOptions } from 'rolldown';
+import { buildDeclarations } from './build-declarations.ts';
 import manifest from './package.json' with { type: 'json' };
-
-const present = (entries: Record<string, string>) => Object.entries(entries).filter(([, file]) => existsSync(file));
 
 /** The source of each public subpath, by its name in dist/. */
 const subpaths = Object.fromEntries(
@@ -63,7 +59,7 @@ async function bundle(input: InputOptions, output: OutputOptions) {
 // Other modules are grouped by the entries that use them.
 const buildLibrary = () =>
   bundle(
-    { input: Object.fromEntries(present(sharingCode)), preserveEntrySignatures: 'strict' },
+    { input: sharingCode, preserveEntrySignatures: 'strict' },
     {
       chunkFileNames: 'shared/[name].js',
       codeSplitting: {
@@ -82,83 +78,9 @@ async function buildSingleFile([name, source]: [string, string]) {
   if (network) throw new Error(`${name} promises to hold no network code, but ${source} leads to ${network}`);
 }
 
-function write(file: string, text: string) {
-  mkdirSync(path.dirname(file), { recursive: true });
-  writeFileSync(file, text);
-}
-
-const INFERENCE_FILE = 'dist/types/json-schema-to-ts.d.ts';
-const INFERENCE_PACKAGES: Record<string, string> = {
-  'json-schema-to-ts': 'node_modules/json-schema-to-ts/lib/types',
-  'ts-algebra': 'node_modules/ts-algebra/lib',
-};
-
-/**
- * The declarations that infer a handler's arguments, with their licences, so that users install nothing more.
- * Their ninety small files become namespaces of one file, which takes a third of the disk space.
- */
-function inferenceDeclarations() {
-  const files: string[] = [];
-  const namespaces: string[] = [];
-
-  function include(specifier: string, importer: string) {
-    const base = INFERENCE_PACKAGES[specifier] ?? path.join(path.dirname(importer), specifier);
-    const file = existsSync(`${base}.d.ts`) ? `${base}.d.ts` : `${base}/index.d.ts`;
-    if (files.includes(file)) return `_${files.indexOf(file)}`;
-    const name = `_${files.push(file) - 1}`;
-    const aliases = new Map<string, string>();
-    const body = readFileSync(file, 'utf8')
-      .replace(/^export \* as (\w+) from "(.+)";/gm, 'export import $1 = "$2";')
-      .replace(/= "(\.\/.+)";/g, (_, from) => `= ${include(from, file)};`)
-      .replace(/^(import|export) (?:type )?\{(.+)\} from "(.+)";\n/gm, (_, verb, list: string, from) => {
-        for (const imported of list.match(/[\w$]+/g) ?? []) aliases.set(imported, include(from, file));
-        return verb === 'export' ? `export {${list}};\n` : '';
-      })
-      .replace(/^(export )?declare /gm, '$1')
-      .replace(/\n +/g, ' ');
-    const imports = [...aliases].map(([imported, from]) => `import ${imported} = ${from}.${imported};\n`);
-    namespaces.push(`declare namespace ${name} {\n${imports.join('')}${body}}\n`);
-    return name;
-  }
-
-  const root = include('json-schema-to-ts', '');
-  const licences = Object.keys(INFERENCE_PACKAGES).map(
-    (name) => `/*! ${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}*/\n`,
-  );
-  const exported = ['FromSchema', 'JSONSchema'].map((name) => `export import ${name} = ${root}.${name};\n`);
-  return [...licences, ...namespaces, ...exported, 'export {};\n'].join('');
-}
-
-/** Ships only the declaration files that the public subpaths lead to. */
-async function buildDeclarations() {
-  const emitted = mkdtempSync(path.join(tmpdir(), 'plainwire-types-'));
-  const shipped = new Set<string>();
-
-  function ship(source: string) {
-    if (shipped.has(source)) return;
-    shipped.add(source);
-    const file = source.replace(/\.ts$/, '.d.ts');
-    const target = file.replace('lib/', 'dist/types/');
-    const inference = `./${path.relative(path.dirname(target), INFERENCE_FILE).replace('.d.ts', '.js')}`;
-    const text = readFileSync(path.join(emitted, file), 'utf8')
-      .replace(/(?<=(?:from |import\()['"])(\..*?)\.ts(?=['"])/g, (specifier, stem) => {
-        ship(path.join(path.dirname(source), specifier));
-        return `${stem}.js`;
-      })
-      .replace(/(?<=(?:from |import\()['"])json-schema-to-ts(?=['"])/g, inference);
-    write(target, text);
-  }
-
-  // `npm run typecheck` does the checking; leaving it out here keeps the build quick.
-  const flags = ['--noCheck', '--noEmit', 'false', '--declaration', '--emitDeclarationOnly', '--rootDir', '.'];
-  try {
-    await promisify(execFile)(process.execPath, ['node_modules/typescript/bin/tsc', ...flags, '--outDir', emitted]);
-    for (const [, source] of present(subpaths)) ship(source);
-    write(INFERENCE_FILE, inferenceDeclarations());
-  } finally {
-    rmSync(emitted, { recursive: true });
-  }
-}
-
 rmSync('dist', { recursive: true, force: true });
-await Promise.all([buildDeclarations(), buildLibrary(), ...present(singleFiles).map(buildSingleFile)]);
+await Promise.all([
+  buildDeclarations(Object.values(subpaths)),
+  buildLibrary(),
+  ...Object.entries(singleFiles).map(buildSingleFile),
+]);

@@ -1,0 +1,56 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { buildSync } from 'esbuild';
+import { peer } from '../harness/index.ts';
+import type { Row } from '../row.ts';
+
+/** The least that each library needs to serve one validated tool to a `Request`. */
+const SERVERS = {
+  plainwire: `
+    import { createServer } from 'plainwire';
+    import { fetchHandler } from 'plainwire/fetch';
+    const server = createServer({ name: 'echo', version: '1' });
+    const inputSchema = { type: 'object', properties: { text: { type: 'string' } }, required: ['text'] };
+    server.tool('echo', { inputSchema }, ({ text }) => text);
+    export default fetchHandler(server);`,
+  [peer('@modelcontextprotocol/server', 'SDK')]: `
+    import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
+    import * as z from 'zod';
+    export default createMcpHandler(() => {
+      const server = new McpServer({ name: 'echo', version: '1' });
+      const inputSchema = z.object({ text: z.string() });
+      server.registerTool('echo', { inputSchema }, ({ text }) => ({ content: [{ type: 'text', text }] }));
+      return server;
+    });`,
+  [peer('tmcp')]: `
+    import { ValibotJsonSchemaAdapter } from '@tmcp/adapter-valibot';
+    import { HttpTransport } from '@tmcp/transport-http';
+    import { McpServer } from 'tmcp';
+    import * as v from 'valibot';
+    const options = { adapter: new ValibotJsonSchemaAdapter(), capabilities: { tools: {} } };
+    const server = new McpServer({ name: 'echo', version: '1' }, options);
+    const schema = v.object({ text: v.string() });
+    server.tool({ name: 'echo', schema }, ({ text }) => ({ content: [{ type: 'text', text }] }));
+    export default new HttpTransport(server);`,
+};
+
+function bundle(contents: string) {
+  const options = { bundle: true, minify: true, format: 'esm', external: ['node:*'], write: false } as const;
+  return buildSync({ stdin: { contents, resolveDir: import.meta.dirname }, ...options }).outputFiles[0].contents;
+}
+
+export default async function* footprint(): AsyncIterable<Row> {
+  const cwd = join(import.meta.dirname, '../../..');
+  const packed = execFileSync('npm', ['pack', '--dry-run', '--json', '--ignore-scripts'], { cwd, encoding: 'utf8' });
+  const plainwire = JSON.parse(packed)[0].unpackedSize / 2 ** 20;
+  const installed = { results: { plainwire }, goal: { value: 1.4, rule: 'at most' } };
+  yield { work: 'Installed size', unit: 'MiB', better: 'lower', ...installed };
+
+  const bundles = Object.entries(SERVERS).map(([name, source]) => [name, bundle(source)] as const);
+  const sizes = (pack: (bytes: Uint8Array) => Uint8Array) =>
+    Object.fromEntries(bundles.map(([name, bytes]) => [name, pack(bytes).length / 1000]));
+  const row = { unit: 'kB', better: 'lower' } as const;
+  yield { work: 'One-tool bundle', ...row, results: sizes((bytes) => bytes), goal: { value: 50, rule: 'at most' } };
+  yield { work: 'The same, gzipped', ...row, results: sizes(gzipSync) };
+}

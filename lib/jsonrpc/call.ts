@@ -8,6 +8,9 @@ export interface Arrival<Via extends Reply = Reply> {
   via: Via;
   /** Where the answer goes: `via`, or for a request in a batch, the batch's collector. */
   reply: Reply;
+  /** The message, or the batch that it is in. */
+  text: string;
+  /** Its share of the length of `text`. */
   length: number;
   hasBigInts: boolean;
 }

@@ -66,8 +66,9 @@ export class Endpoint<Via extends Reply = Reply> {
       return;
     }
     const { value, hasBigInts } = json;
-    if (Array.isArray(value)) this.#batch(value, { via, reply: via, length: text.length, hasBigInts });
-    else this.#message(value, { via, reply: via, length: text.length, hasBigInts });
+    const arrival = { via, reply: via, text, length: text.length, hasBigInts };
+    if (Array.isArray(value)) this.#batch(value, arrival);
+    else this.#message(value, arrival);
   }
 
   /** Answers input that never became a request, such as a line over the size limit. */
@@ -138,7 +139,7 @@ export class Endpoint<Via extends Reply = Reply> {
     } else this.refuse(new RpcError(INVALID_REQUEST, error.message), via, (error.value as JsonObject | undefined)?.id);
   }
 
-  #batch(messages: unknown[], { via, length, hasBigInts }: Arrival<Via>): void {
+  #batch(messages: unknown[], { via, text, length, hasBigInts }: Arrival<Via>): void {
     const { maxBatch = 100 } = this.#limits;
     if (!this.#dialect(via).batches) {
       this.refuse(invalid('this protocol revision has no batches, so send each message by itself'), via);
@@ -146,7 +147,7 @@ export class Endpoint<Via extends Reply = Reply> {
       this.refuse(invalid(`a batch holds 1 to ${maxBatch} messages`), via);
     } else {
       const share = Math.ceil(length / messages.length);
-      const arrival = { via, reply: batchReply(via, messages.length), length: share, hasBigInts };
+      const arrival = { via, reply: batchReply(via, messages.length), text, length: share, hasBigInts };
       for (const message of messages) this.#message(message, arrival);
     }
   }

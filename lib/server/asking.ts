@@ -1,22 +1,25 @@
-// Gets the answers to a handler's questions and enters it again. A modern client is handed the questions and comes
-// back with a new request; a legacy client is sent each of them while its request waits.
+// Enters a handler until it stops asking. rounds.ts puts the questions to the client, and only the functions in
+// questions.ts lead there, so a bundle of a server that asks nothing leaves it out.
 import { type Awaitable, andThen } from '../jsonrpc/awaitable.ts';
-import { canonicalJson, isObject, type JsonObject, parseExact, stringifyExact } from '../jsonrpc/json.ts';
-import { invalidParams, missingCapability } from '../protocol/errors.ts';
-import { lackedCapability, shapeInputParams } from '../protocol/input.ts';
+import { canonicalJson, isObject, type JsonObject, parseExact } from '../jsonrpc/json.ts';
+import { invalidParams } from '../protocol/errors.ts';
 import type { InputRequest, InputRequiredResult } from '../protocol/types.ts';
-import { NEEDS_STREAM, type RequestContext } from './context.ts';
-import { backgroundTimer } from './globals.ts';
-import { Asking } from './questions.ts';
+import type { RequestContext } from './context.ts';
 
-/** How long the client has to answer, which may take a person. */
-const ANSWER_TIMEOUT_MS = 60 * 60_000;
-/** A legacy request or a task is held open for its rounds, so a handler that never stops asking is stopped. */
-export const MAX_ROUNDS = 32;
+export type Enter<Result> = (context: RequestContext) => Awaitable<Result | Asking>;
 
-type Enter<Result> = (context: RequestContext) => Awaitable<Result | Asking>;
+/** What a handler returns in place of a result: questions, and the state that it gets back with their answers. */
+export abstract class Asking {
+  abstract readonly questions: readonly { key: string; request: InputRequest }[];
+  abstract readonly state: unknown;
+  /** For a modern client, which is handed the questions and comes back with a new request. */
+  abstract handOver(context: RequestContext): Awaitable<InputRequiredResult>;
+  /** For a legacy client, which is sent each question while its request waits. */
+  abstract askInRounds<Result>(context: RequestContext, enter: Enter<Result>): Promise<Result>;
+}
 
-interface Carried {
+/** What `requestState` holds. */
+export interface Carried {
   expires: number;
   state?: unknown;
   answers?: JsonObject;
@@ -30,36 +33,14 @@ export function converse<Result extends object>(
 ): Awaitable<Result | InputRequiredResult> {
   if (context.terms.revision.era === 'legacy') {
     return andThen(enter(context), (outcome) =>
-      outcome instanceof Asking ? askInRounds(outcome, context, enter).then(undefined, failure) : outcome,
+      outcome instanceof Asking ? outcome.askInRounds(context, enter).then(undefined, failure) : outcome,
     );
   }
   return andThen(
     andThen(restore(context), () => enter(context)),
     (outcome): Awaitable<Result | InputRequiredResult> =>
-      outcome instanceof Asking ? handOver(outcome, context) : outcome,
+      outcome instanceof Asking ? outcome.handOver(context) : outcome,
   );
-}
-
-/** The questions by key, once the client is known to be able to answer them. Their earlier answers are forgotten. */
-export function inputRequests({ questions, state }: Asking, context: RequestContext): Record<string, InputRequest> {
-  const lacked = questions.flatMap(({ request }) => lackedCapability(request, context.terms.capabilities) ?? []);
-  if (lacked.length > 0) {
-    const refusal = missingCapability(Object.assign({}, ...lacked));
-    throw context.terms.revision.era === 'modern' ? refusal : new Error(refusal.message);
-  }
-  context.state = state;
-  for (const { key } of questions) delete context.answers?.[key];
-  return Object.fromEntries(questions.map(({ key, request }) => [key, request]));
-}
-
-function handOver(asking: Asking, context: RequestContext): Awaitable<InputRequiredResult> {
-  const result: InputRequiredResult = { resultType: 'input_required' };
-  if (asking.questions.length > 0) result.inputRequests = inputRequests(asking, context);
-  const { answers = {} } = context;
-  if (result.inputRequests && asking.state === undefined && Object.keys(answers).length === 0) return result;
-  const carried: Carried = { expires: Date.now() + ANSWER_TIMEOUT_MS, state: asking.state, answers };
-  const sealed = context.connection.registry.sealer.seal(stringifyExact(carried), purposeOf(context));
-  return sealed.then((requestState) => ({ ...result, requestState }));
 }
 
 function restore(context: RequestContext): Awaitable<void> {
@@ -81,37 +62,9 @@ function restore(context: RequestContext): Awaitable<void> {
 }
 
 /** State is good only for the caller and the request that it was made for. */
-function purposeOf({ caller, call, params }: RequestContext): string {
+export function purposeOf({ caller, call }: RequestContext): string {
+  // Read afresh, since a handler may have changed its arguments in place, as by filling in a default.
+  const { params } = parseExact(call.arrival.text, Infinity) as { params?: JsonObject };
+  if (!params) throw invalidParams('A request that carries state cannot be in a batch: send it by itself');
   return canonicalJson(['requestState', caller?.id, call.method, params.name ?? params.uri, params.arguments ?? {}]);
-}
-
-async function askInRounds<Result>(first: Asking, context: RequestContext, enter: Enter<Result>): Promise<Result> {
-  let outcome: Result | Asking = first;
-  for (let round = 0; outcome instanceof Asking; round++) {
-    if (round === MAX_ROUNDS) throw new Error(`The handler is still asking after ${MAX_ROUNDS} rounds`);
-    for (const [key, request] of Object.entries(inputRequests(outcome, context))) {
-      context.answers = { ...context.answers, [key]: await send(request, context) };
-    }
-    outcome = await enter(context);
-  }
-  return outcome;
-}
-
-async function send(request: InputRequest, { call, connection, terms }: RequestContext): Promise<unknown> {
-  const { endpoint } = connection;
-  if (call.ended) throw new Error('The request has been cancelled');
-  if (call.arrival.via.answerOnly) throw new Error(`A question ${NEEDS_STREAM}`);
-  // Random, since the replicas that share a session must not draw the same id.
-  const id = `ask-${Math.random().toString(36).slice(2)}`;
-  const params = shapeInputParams(request, id, terms.revision);
-  const withdraw = (reason: string): void => {
-    if (endpoint.abandon(id, new Error(reason))) endpoint.notify('notifications/cancelled', { requestId: id, reason });
-  };
-  call.onCancel(() => withdraw('The request has been cancelled'));
-  const timer = 'setTimeout' in globalThis && backgroundTimer(() => withdraw('No answer came'), ANSWER_TIMEOUT_MS);
-  try {
-    return await endpoint.request(request.method, params, (text) => call.arrival.reply.send(text), id);
-  } finally {
-    if (timer) clearTimeout(timer);
-  }
 }

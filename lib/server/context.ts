@@ -127,9 +127,14 @@ export class RequestContext implements Context {
 
   get log(): Context['log'] {
     return (level, data, logger) => {
+      if (!LOG_LEVELS.includes(level)) throw new TypeError(`log takes a level first: ${LOG_LEVELS.join(', ')}`);
       const wanted = this.terms.logLevel;
       if (!wanted || LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(wanted)) return;
-      this.call.notify('notifications/message', { level, logger, data: data ?? null });
+      this.call.notify('notifications/message', {
+        level,
+        logger,
+        data: data instanceof Error ? `${data}` : (data ?? null),
+      });
     };
   }
 

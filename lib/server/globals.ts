@@ -1,3 +1,5 @@
+import { LONGEST_TIMER_MS } from './limits.ts';
+
 /** Small runtimes lack some web globals. The core runs without them, and a feature that needs one says so. */
 export function requireGlobals(feature: string, ...names: string[]): void {
   const missing = names.filter((name) => !(name in globalThis));
@@ -7,7 +9,7 @@ export function requireGlobals(feature: string, ...names: string[]): void {
 
 /** Starts a timer that does not by itself keep the process alive. */
 export function backgroundTimer(callback: () => void, ms: number): ReturnType<typeof setTimeout> {
-  const timer = setTimeout(callback, ms);
+  const timer = setTimeout(callback, Math.min(ms, LONGEST_TIMER_MS));
   (timer as { unref?(): void }).unref?.();
   return timer;
 }

@@ -1,11 +1,12 @@
 export { INTERNAL_ERROR, INVALID_PARAMS, RpcError } from '../jsonrpc/errors.ts';
 export type * from '../protocol/types.ts';
+export type { Asking } from './asking.ts';
 export type { Registration } from './catalog.ts';
 export type { Completer } from './completion.ts';
 export type { Connection, Peer } from './connection.ts';
 export type { Caller, Context, Origin } from './context.ts';
 export type { PromptDefinition, PromptHandler } from './prompts.ts';
-export { type Asking, ask, elicit, elicitUrl, type FormAnswer, listRoots, type Question, sample } from './questions.ts';
+export { ask, elicit, elicitUrl, type FormAnswer, listRoots, type Question, sample } from './questions.ts';
 export type { Middleware, ServerOptions, Tap, TappedMessage } from './registry.ts';
 export type { ResourceDefinition, ResourceHandler } from './resources.ts';
 export type { Infer, Schema, StandardSchema } from './schemas.ts';

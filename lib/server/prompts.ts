@@ -3,11 +3,10 @@ import { isObject, type JsonObject } from '../jsonrpc/json.ts';
 import { invalidParams } from '../protocol/errors.ts';
 import { textContent } from '../protocol/shape.ts';
 import type { GetPromptResult, Prompt, PromptArgument } from '../protocol/types.ts';
-import { converse } from './asking.ts';
+import { Asking, converse } from './asking.ts';
 import type { Entry } from './catalog.ts';
 import type { Completable, Completer } from './completion.ts';
 import type { Context, RequestContext } from './context.ts';
-import { Asking } from './questions.ts';
 
 export interface PromptParameter extends PromptArgument {
   complete?: Completer;

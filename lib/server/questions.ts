@@ -1,4 +1,5 @@
-// What a handler returns when it needs something from the client. asking.ts gets the answers.
+// What a handler returns when it needs something from the client. rounds.ts gets the answers.
+import type { Awaitable } from '../jsonrpc/awaitable.ts';
 import type { JsonObject } from '../jsonrpc/json.ts';
 import { invalidParams } from '../protocol/errors.ts';
 import type {
@@ -7,27 +8,35 @@ import type {
   ElicitResult,
   FormValues,
   InputRequest,
+  InputRequiredResult,
   ListRootsResult,
 } from '../protocol/types.ts';
+import { Asking, type Enter } from './asking.ts';
+import type { RequestContext } from './context.ts';
+import { askInRounds, handOver } from './rounds.ts';
 import { type Infer, PreparedSchema, type Schema } from './schemas.ts';
 
-/** One or more questions, and the state that the handler gets back with their answers. */
-export class Asking {
-  // Private, so that TypeScript takes no other object for one.
-  readonly #questions: readonly Question<unknown>[] | undefined;
+class Round extends Asking {
+  readonly questions: Question<unknown>[];
   readonly state: unknown;
 
-  constructor(questions?: readonly Question<unknown>[], state?: unknown) {
-    this.#questions = questions;
+  constructor(questions: readonly Question<unknown>[], state?: unknown) {
+    super();
+    this.questions = [...questions];
     this.state = state;
   }
 
-  get questions(): readonly Question<unknown>[] {
-    return this.#questions ?? [this as Asking as Question<unknown>];
+  handOver(context: RequestContext): Awaitable<InputRequiredResult> {
+    return handOver(this, context);
+  }
+
+  askInRounds<Result>(context: RequestContext, enter: Enter<Result>): Promise<Result> {
+    return askInRounds(this, context, enter);
   }
 }
 
-export class Question<Answer> extends Asking {
+/** Returned by itself, it is a round of one. */
+export class Question<Answer> extends Round {
   /** Names the answer. It is unique among the questions of one handler. */
   readonly key: string;
   readonly request: InputRequest;
@@ -35,7 +44,8 @@ export class Question<Answer> extends Asking {
   readonly #form: PreparedSchema | undefined;
 
   constructor(key: string, request: InputRequest, answerSchema: JsonObject, form?: PreparedSchema) {
-    super();
+    super([]);
+    this.questions.push(this);
     this.key = key;
     this.request = request;
     this.#answerSchema = new PreparedSchema({ type: 'object', ...answerSchema }, 'input');
@@ -86,5 +96,5 @@ export function listRoots(key = 'roots'): Question<ListRootsResult> {
 
 /** Asks several questions at once. `state` is any JSON, which comes back as `context.state`; clients cannot read it. */
 export function ask(questions: readonly Question<unknown>[], state?: unknown): Asking {
-  return new Asking(questions, state);
+  return new Round(questions, state);
 }

@@ -6,6 +6,7 @@ import { shapeItem, shapePrompt, shapeTool } from '../protocol/shape.ts';
 import type { CacheHints, Implementation, Prompt, Resource, ResourceTemplate, Tool } from '../protocol/types.ts';
 import { Catalog, type Entry } from './catalog.ts';
 import type { Caller, Context } from './context.ts';
+import { checkLimits } from './limits.ts';
 import { CORE_METHODS, type Method } from './methods.ts';
 import { type ListName, Notices } from './notices.ts';
 import type { PromptEntry } from './prompts.ts';
@@ -68,13 +69,15 @@ export class Registry {
   extensions: Record<string, JsonObject> | undefined;
 
   constructor(options: ServerOptions) {
-    const { name, version, title, description, icons, websiteUrl, pageSize } = options;
+    const { name, version, title, description, icons, websiteUrl, pageSize, maxDepth, maxBatch, maxConcurrent } =
+      options;
     if (typeof name !== 'string' || typeof version !== 'string') {
       throw new TypeError('createServer needs a name and a version, as strings');
     }
     if (pageSize !== undefined && !(Number.isInteger(pageSize) && pageSize > 0)) {
       throw new RangeError('pageSize must be a whole number above 0');
     }
+    checkLimits({ maxDepth, maxBatch, maxConcurrent });
     this.options = options;
     this.info = { name, version, title, description, icons, websiteUrl };
     this.sealer = new Sealer(options.secret);

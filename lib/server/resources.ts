@@ -5,12 +5,11 @@ import { toBase64 } from '../protocol/base64.ts';
 import { invalidParams } from '../protocol/errors.ts';
 import type { ReadResourceResult, Resource, ResourceTemplate } from '../protocol/types.ts';
 import { compileUriTemplate } from '../protocol/uri-template.ts';
-import { converse } from './asking.ts';
+import { Asking, converse } from './asking.ts';
 import type { Entry } from './catalog.ts';
 import type { Completable, Completer } from './completion.ts';
 import type { Context, RequestContext } from './context.ts';
 import { requireGlobals } from './globals.ts';
-import { Asking } from './questions.ts';
 import type { Registry } from './registry.ts';
 
 type Variables = Record<string, string | string[]>;

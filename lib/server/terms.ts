@@ -44,6 +44,10 @@ export function missingMeta(key: string): Refusal {
 export function supported(requested: string): Revision {
   const revision = findRevision(requested);
   if (revision) return revision;
+  throw unsupportedVersion(requested);
+}
+
+export function unsupportedVersion(requested: string): Refusal {
   const message = `Unsupported protocol version. Use one of ${VERSIONS.join(', ')}`;
-  throw new Refusal(400, UNSUPPORTED_VERSION, message, { supported: VERSIONS, requested });
+  return new Refusal(400, UNSUPPORTED_VERSION, message, { supported: VERSIONS, requested });
 }

@@ -6,10 +6,9 @@ import { type HeaderParameter, headerParameters, requireHeader, valueAt } from '
 import { textContent } from '../protocol/shape.ts';
 import type { CallToolResult, Described, Tool, ToolAnnotations } from '../protocol/types.ts';
 import { readArguments } from './arguments.ts';
-import { converse } from './asking.ts';
+import { Asking, converse } from './asking.ts';
 import type { Entry } from './catalog.ts';
 import type { Context, RequestContext } from './context.ts';
-import { Asking } from './questions.ts';
 import { Mismatch, PreparedSchema, type Schema } from './schemas.ts';
 import type { Server } from './server.ts';
 import { dataAsText } from './structured.ts';

@@ -6,10 +6,10 @@ import { encodeError } from '../jsonrpc/messages.ts';
 import { shapeToolResult } from '../protocol/shape.ts';
 import { hasEnded } from '../protocol/tasks.ts';
 import type { CallToolResult, InputRequest } from '../protocol/types.ts';
-import { inputRequests, MAX_ROUNDS } from '../server/asking.ts';
+import { Asking } from '../server/asking.ts';
 import { type Context, RequestContext } from '../server/context.ts';
 import { backgroundTimer } from '../server/globals.ts';
-import { Asking } from '../server/questions.ts';
+import { inputRequests, MAX_ROUNDS } from '../server/rounds.ts';
 import type { EnterTool } from '../server/tools.ts';
 import { type Ending, RUNNER_STOPPED, type TaskRecord, type TaskRecords } from './records.ts';
 

@@ -3,6 +3,7 @@ import { INVALID_REQUEST, RpcError } from '../jsonrpc/errors.ts';
 import { replyThrough } from '../jsonrpc/transport.ts';
 import { UNAVAILABLE } from '../protocol/errors.ts';
 import type { Origin } from '../server/context.ts';
+import { checkLimits } from '../server/limits.ts';
 import type { Server } from '../server/server.ts';
 import type { Port } from './client/local.ts';
 
@@ -58,6 +59,7 @@ export function servePort(server: Server, port: Port, options: EmbedOptions = {}
 }
 
 function converse(server: Server, send: (text: string) => void, { maxMessageLength = 2 ** 25 }: EmbedOptions) {
+  checkLimits({ maxMessageLength });
   // The id only keeps one client's state apart from another's. It is no secret, since it is never sent.
   const connection = server.connect({ send, sessionId: `embed-${Math.random().toString(36).slice(2)}` });
   let refusal: RpcError | undefined;

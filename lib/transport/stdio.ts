@@ -4,6 +4,7 @@ import { LineFramer } from '../jsonrpc/lines.ts';
 import { UNAVAILABLE } from '../protocol/errors.ts';
 import type { Connection } from '../server/connection.ts';
 import type { Origin } from '../server/context.ts';
+import { checkLimits, LONGEST_TIMER_MS } from '../server/limits.ts';
 import type { Server } from '../server/server.ts';
 import { claimStdout } from './stdout.ts';
 
@@ -25,9 +26,13 @@ const MAX_BACKLOG_LENGTH = 16 * 1024 * 1024;
 /** Notifications are dropped while the client has this much left to read. Answers never are. */
 const MAX_UNREAD_LENGTH = 64 * 1024 * 1024;
 const SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGTERM: 15 };
+/** A registered symbol, so that a second copy of this package finds the claim of the first. */
+const SERVED = Symbol.for('plainwire.stdin');
 
 /** Serves one client on stdin and stdout, and ends the process when it leaves. With `streams`, resolves then. */
 export function serveStdio(server: Server, options: StdioOptions = {}): Promise<void> {
+  checkLimits({ maxLineBytes: options.maxLineBytes });
+  if (!options.streams) claimStdin();
   return new Promise((resolve) => {
     if (options.streams) {
       const { input, output } = options.streams;
@@ -48,6 +53,14 @@ export function serveStdio(server: Server, options: StdioOptions = {}): Promise<
       });
     }
   });
+}
+
+/** Two readers would each run every call. */
+function claimStdin(): void {
+  if (SERVED in process.stdin) {
+    throw new Error('stdin is being served already. Call serveStdio once, and not in a module that the command serves');
+  }
+  Object.assign(process.stdin, { [SERVED]: true });
 }
 
 class StdioSession implements Origin {
@@ -80,7 +93,7 @@ class StdioSession implements Origin {
     this.#input = input;
     this.#output = output;
     this.#write = write;
-    this.#graceMs = graceMs;
+    this.#graceMs = Math.min(graceMs, LONGEST_TIMER_MS);
     this.#done = done;
 
     const framer = new LineFramer(

@@ -10,7 +10,11 @@ export function claimStdout(): Write {
   const stdout = process.stdout as typeof process.stdout & { [REAL_WRITE]?: Write };
   if (stdout[REAL_WRITE]) return stdout[REAL_WRITE];
   stdout[REAL_WRITE] = stdout.write.bind(stdout);
-  stdout.write = (...args: unknown[]) => process.stderr.write(...(args as [string]));
+  stdout.write = (...args: unknown[]) => {
+    // A client may close stderr and go on calling.
+    if (process.stderr.listenerCount('error') === 0) process.stderr.on('error', () => {});
+    return process.stderr.write(...(args as [string]));
+  };
   // Their consoles do not print through process.stdout.
   if ('Bun' in globalThis || 'Deno' in globalThis) {
     for (const method of PRINTING.split(' ')) Object.assign(console, { [method]: console.error });

@@ -1,10 +1,14 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { test } from 'node:test';
+import { loadServer } from '../../lib/cli/serve/module.ts';
 import { VERSION } from '../../lib/version.ts';
 import { sendOverNode, speaker } from '../support/http.ts';
-import { until } from '../support/wire.ts';
+import { textOf, until } from '../support/wire.ts';
 
 const NOISY = 'spec/fixtures/noisy-server.ts';
 const call = (name) => `${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name } })}\n`;
@@ -92,4 +96,31 @@ test('help, version and wrong usage', { concurrency: 4 }, async (t) => {
       assert.match(code === 0 ? result.stdout : result.stderr, pattern);
     });
   await Promise.all(cases.map(run));
+});
+
+test('a handler that prints after the client has closed stderr is still answered', async () => {
+  const { child, exited } = start(['serve', NOISY]);
+  child.stderr.destroy();
+  child.stdin.end(call('slow'));
+  const { code, stdout } = await exited;
+  assert.deepEqual([code, textOf(JSON.parse(stdout))], [0, 'done']);
+});
+
+test('a module that serves stdin itself is not served a second time', async () => {
+  const { code, stderr } = await start(['serve', 'spec/fixtures/self-serving.ts']).exited;
+  assert.equal(code, 1);
+  assert.match(stderr, /^plainwire serve: stdin is being served already/);
+});
+
+test("a module that fails to load is explained without Node's own frames", async (t) => {
+  const folder = mkdtempSync(join(tmpdir(), 'plainwire-'));
+  t.after(() => rmSync(folder, { recursive: true }));
+  for (const [name, source, message] of [
+    ['throws.mjs', 'throw new Error("mine")', /Error: mine\n +at .*throws\.mjs:1:\d+\)?$/],
+    ['imports.mjs', 'import { nothing } from "node:os"', /export named 'nothing'/],
+    ['server.txt', '', /For TypeScript, use Node/],
+  ]) {
+    writeFileSync(join(folder, name), source);
+    await assert.rejects(loadServer(join(folder, name)), { message });
+  }
 });

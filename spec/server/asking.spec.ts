@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { ask, elicit, elicitUrl, listRoots, sample } from '../../lib/server/index.ts';
-import { LEGACY, MODERN, testServer, textOf, until, wire } from '../support/wire.ts';
+import { LEGACY, MODERN, modernMeta, testServer, textOf, until, wire } from '../support/wire.ts';
 
 const form = (properties) => ({ message: 'Tell me', requestedSchema: { type: 'object', properties } });
 const name = elicit('name', form({ name: { type: 'string' } }));
@@ -167,4 +167,17 @@ test('a handler that never stops asking is stopped', async () => {
     { capabilities, respond },
   );
   assert.match(textOf(await client.call('t')), /after 32 rounds/);
+});
+
+test('state still fits its request after the handler has changed its arguments', async () => {
+  const server = serverOf((args, { state }) => {
+    args.limit ??= 10;
+    return state ?? ask([], 'kept');
+  });
+  const { call } = wire(server);
+  const retry = retryOf(await call('t', {}));
+  assert.equal(textOf(await call('t', {}, retry)), 'kept');
+  const params = { name: 't', _meta: modernMeta(), ...retry };
+  const [batched] = await wire(server).raw([{ jsonrpc: '2.0', id: 1, method: 'tools/call', params }]);
+  assert.match(batched.error.message, /cannot be in a batch/);
 });

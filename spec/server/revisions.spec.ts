@@ -127,3 +127,9 @@ test('a listing has only the fields of its revision', async () => {
   assert.equal(await fieldsFor('2025-06-18'), 'annotations,inputSchema,name,outputSchema,title');
   assert.equal(await fieldsFor(LEGACY), 'annotations,icons,inputSchema,name,outputSchema,title');
 });
+
+test('initialize is accepted after a probe that was cancelled', async () => {
+  const { raw, request: modern, cancelLast } = wire(testServer());
+  await Promise.all([modern('server/discover'), cancelLast()]);
+  assert.equal((await raw(request('initialize', { protocolVersion: LEGACY }))).result.protocolVersion, LEGACY);
+});

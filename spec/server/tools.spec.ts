@@ -105,6 +105,7 @@ test('a bad definition fails when it is registered', () => {
   refuses(/then a handler function/, 'u', {}, null);
   assert.throws(() => testServer({ version: undefined }), /a name and a version/);
   assert.throws(() => testServer({ pageSize: 0 }), /pageSize/);
+  assert.throws(() => testServer({ maxConcurrent: 0 }), /maxConcurrent must be a number above 0/);
   assert.throws(() => testServer({ secret: 'short' }), /32 characters/);
 });
 
@@ -210,4 +211,37 @@ test('structured content is sent as a middleware leaves it, and whole where ther
     return changed;
   });
   assert.deepEqual((await client.call('data')).result.structuredContent, { text: data().text });
+});
+
+test('a log level that does not exist is named, and a logged error keeps its message', async () => {
+  const { call, heard } = withTool({}, ({ level }, { log }) => log(level, new RangeError('too hot')), LEGACY);
+  assert.match(textOf(await call('t', { level: 'warn' })), /log takes a level first: debug, .*warning/);
+  await call('t', { level: 'warning' });
+  assert.deepEqual(heard[0].params, { level: 'warning', data: 'RangeError: too hot' });
+});
+
+test('a schema is read when its tool is first called, and not again for any caller', async () => {
+  let reads = 0;
+  const count = {
+    get type() {
+      reads++;
+      return 'integer';
+    },
+  };
+  const server = testServer();
+  server.tool('t', { inputSchema: object({ count }) }, () => 'fits');
+  await wire(server).call('t', { count: 1 });
+  reads = 0;
+  for (const version of [MODERN, LEGACY])
+    assert.equal(textOf(await wire(server, version).call('t', { count: 2 })), 'fits');
+  assert.equal(reads, 0);
+});
+
+test('a rule that clients cannot digest is enforced behind a flat schema, which stays open', async () => {
+  const inputSchema = object({ id: { type: 'string' }, body: { type: 'object' } });
+  const validateAgainst = { ...inputSchema, anyOf: [{ required: ['id'] }, { required: ['body'] }] };
+  const { call, request } = withTool({ inputSchema, validateAgainst });
+  assert.deepEqual((await request('tools/list')).result.tools[0].inputSchema, inputSchema);
+  assert.match(textOf(await call('t', {})), /fits no alternative/);
+  assert.equal(textOf(await call('t', { body: { any: 1 } })), '{"body":{"any":1}}');
 });

@@ -258,6 +258,27 @@ for (const [adapter, start] of Object.entries(ADAPTERS)) {
       assert.equal(await statusOf(post(ping)), 200);
     });
 
+    test('a limit that is no positive number is refused, as is a path with no slash', async (t) => {
+      for (const options of [{ maxBodyBytes: '1mb' }, { maxInFlight: Number.NaN }, { keepAliveMs: 0 }]) {
+        await assert.rejects(setUp(t, options), new RegExp(`${Object.keys(options)} must be a number above 0`));
+      }
+      await assert.rejects(setUp(t, { path: 'mcp' }), /leading slash: \/mcp/);
+    });
+
+    test('a keepAliveMs of Infinity means never', async (t) => {
+      const { post, gate, signals } = await setUp(t, { keepAliveMs: Infinity });
+      const pending = post(call('gated'));
+      await until(() => signals[0]);
+      setTimeout(gate.resolve, 10);
+      assert.equal(textOf(await (await pending).json()), 'done');
+    });
+
+    test('a session of an earlier process is unknown, and an empty id names none', async (t) => {
+      const [before, after] = [await setUp(t), await setUp(t)];
+      assert.equal(await statusOf(after.post(ping, await before.initialize())), 404);
+      assert.equal(await statusOf(after.post(ping, await after.initialize({}, { 'mcp-session-id': '' }))), 200);
+    });
+
     test('a client that does not read its stream is dropped', async (t) => {
       const { server, modern } = await setUp(t);
       const dropped = deferred();

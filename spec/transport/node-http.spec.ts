@@ -89,3 +89,27 @@ test('a connection that is idle as the server closes can still carry one request
   assert.match((await answer)[0], /^HTTP\/1.1 200.*connection: close/is);
   await closed;
 });
+
+test('a shutdown with a grace of Infinity waits for the last call', async (t) => {
+  const server = testServer();
+  const started = deferred();
+  server.tool('slow', {}, () => started.resolve() ?? new Promise((resolve) => setTimeout(resolve, 20, 'done')));
+  const { listener, modern } = await ADAPTERS.node(t, server);
+  const pending = modern('tools/call', { name: 'slow' });
+  await started.promise;
+  listener.close(Infinity);
+  assert.equal(textOf(await (await pending).json()), 'done');
+});
+
+test('the number of streams that are kept for replay is bounded', () => {
+  const log = new ReplayLog();
+  const ids = Array.from({ length: 20_001 }, () => {
+    const stream = log.open('session', { write() {}, end() {} }, false, 'call');
+    stream.end();
+    return `${stream.id}-0`;
+  });
+  assert.deepEqual(
+    [ids[0], ids.at(-1)].map((id) => log.find('session', id) !== undefined),
+    [false, true],
+  );
+});

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { PassThrough, Writable } from 'node:stream';
 import { test } from 'node:test';
 import { serveStdio } from '../../lib/transport/stdio.ts';
-import { deferred, testServer, until } from '../support/wire.ts';
+import { deferred, testServer, textOf, until } from '../support/wire.ts';
 
 const line = (id, method, params) => `${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`;
 
@@ -84,4 +84,30 @@ test('reading stops while too much input is waiting for its turn', async () => {
   gate.resolve('done');
   await ended;
   assert.equal(messages().length, 20);
+});
+
+test('a graceMs of Infinity waits for the last call', async () => {
+  const server = testServer();
+  server.tool('slow', {}, () => new Promise((resolve) => setTimeout(resolve, 20, 'done')));
+  const { input, ended, messages } = serve(server, { graceMs: Infinity });
+  input.end(line(1, 'tools/call', { name: 'slow' }));
+  await ended;
+  assert.equal(textOf(messages()[0]), 'done');
+});
+
+test('notifications are dropped while the client has too much left to read, and the answer is not', async () => {
+  const server = testServer();
+  server.tool('chatty', {}, (_, { log }) => {
+    const page = 'x'.repeat(2 ** 23);
+    for (let n = 0; n < 10; n++) log('error', page);
+    return 'done';
+  });
+  const reading = deferred();
+  const { input, writes, ended } = serve(server, {}, reading.promise);
+  input.end(line(1, 'tools/call', { name: 'chatty' }));
+  await until(() => writes.length > 0);
+  reading.resolve();
+  await ended;
+  const sent = writes.filter(Boolean);
+  assert.deepEqual([sent.length, textOf(JSON.parse(sent.at(-1)))], [9, 'done']);
 });

@@ -11,12 +11,18 @@ export async function loadServer(path: string): Promise<Server> {
   try {
     exported = (await import(pathToFileURL(path).href)).default;
   } catch (error) {
-    // The stack is the author's own, and shows them where to look.
-    throw new CommandError(
-      `${path} failed to load: ${(error as Error | undefined)?.stack ?? messageOf(error)}`,
-      EXIT_FAILED,
-    );
+    throw new CommandError(`${path} failed to load: ${explain(error, path)}`, EXIT_FAILED);
   }
   if (typeof exported?.connect === 'function') return exported as Server;
   throw new CommandError(`${path} does not export a server. End it with: export default server`);
+}
+
+/** The author's own part of the stack, and the way on where Node's message gives none. */
+function explain(error: unknown, path: string): string {
+  const { stack = messageOf(error), code } = Object(error) as NodeJS.ErrnoException;
+  const [own = ''] = stack.split(/\n +at .*node:internal\/modules/, 1);
+  if (code === 'ERR_UNKNOWN_FILE_EXTENSION') {
+    return `${own}\nFor TypeScript, use Node 22.18 or later, or set NODE_OPTIONS="--import tsx"`;
+  }
+  return error instanceof SyntaxError && !own.includes('\n') ? `${own}\nTo see where, run: node ${path}` : own;
 }

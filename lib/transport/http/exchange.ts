@@ -1,5 +1,5 @@
 // The seam between HTTP's rules and the two adapters, which only move bytes.
-import type { RpcError } from '../../jsonrpc/errors.ts';
+import { messageOf, type RpcError } from '../../jsonrpc/errors.ts';
 import { encodeError } from '../../jsonrpc/messages.ts';
 import { REFUSED } from '../../protocol/errors.ts';
 import type { HttpHead } from '../../protocol/headers.ts';
@@ -41,6 +41,13 @@ export interface Exchange extends HttpRequest {
 /** Refuses a request before any message of it is handled. The body is a JSON-RPC error with no id. */
 export function refusal(status: number, message: string, headers?: HttpHeaders): HttpAnswer {
   return { status, headers, body: encodeError(undefined, { code: REFUSED, message }) };
+}
+
+export const RETRY_SOON: HttpHeaders = { 'retry-after': '1' };
+
+/** `cause` is an error or a message. */
+export function unavailable(cause: unknown): HttpAnswer {
+  return refusal(503, messageOf(cause), RETRY_SOON);
 }
 
 export function statusOf(error: RpcError): number | undefined {

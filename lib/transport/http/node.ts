@@ -1,5 +1,6 @@
 import { createServer, type Server as HttpServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { type AddressInfo, Server as NetServer } from 'node:net';
+import { LONGEST_TIMER_MS } from '../../server/limits.ts';
 import type { Server } from '../../server/server.ts';
 import { NodeExchange } from './node-exchange.ts';
 import type { HttpOptions } from './options.ts';
@@ -88,7 +89,8 @@ export async function serveHttp(server: Server, options: ListenOptions = {}): Pr
     url: `http://${name}:${bound}${path}`,
     port: bound,
     httpServer,
-    close(graceMs = options.graceMs ?? 10_000) {
+    close(wantedMs = options.graceMs ?? 10_000) {
+      const graceMs = Math.min(wantedMs, LONGEST_TIMER_MS);
       const deadline = Date.now() + graceMs;
       closing ??= shutDown(httpServer, rules, graceMs).then(() => server.drain(deadline - Date.now()));
       return closing;

@@ -1,11 +1,11 @@
 import { isPromise } from '../../jsonrpc/awaitable.ts';
-import { INVALID_REQUEST, messageOf, PARSE_ERROR, RpcError } from '../../jsonrpc/errors.ts';
+import { INVALID_REQUEST, PARSE_ERROR, RpcError } from '../../jsonrpc/errors.ts';
 import { encodeEvent } from '../../jsonrpc/sse.ts';
 import { INSUFFICIENT_SCOPE, UNAVAILABLE } from '../../protocol/errors.ts';
 import { type HttpHead, SESSION_HEADER } from '../../protocol/headers.ts';
 import type { Caller, Origin } from '../../server/context.ts';
 import { backgroundTimer } from '../../server/globals.ts';
-import { type Exchange, type HttpHeaders, refusal, statusOf } from './exchange.ts';
+import { type Exchange, type HttpHeaders, RETRY_SOON, statusOf, unavailable } from './exchange.ts';
 import type { HttpRules } from './rules.ts';
 import type { Session } from './sessions.ts';
 import type { EventResponse, ResumableStream } from './streams.ts';
@@ -85,7 +85,7 @@ export class PostReply implements Origin {
     const started = () => this.#answer(text, undefined, { [SESSION_HEADER]: session.sessionId as string });
     const failed = (error: unknown): void => {
       session.connection.close();
-      this.#rules.answer(this.#exchange, refusal(503, messageOf(error), { 'retry-after': '1' }));
+      this.#rules.answer(this.#exchange, unavailable(error));
       this.#rules.finished(this);
     };
     try {
@@ -111,7 +111,7 @@ export class PostReply implements Origin {
   }
 
   #errorHeaders(error: RpcError): HttpHeaders | undefined {
-    if (statusOf(error) === 503) return { 'retry-after': '1' };
+    if (statusOf(error) === 503) return RETRY_SOON;
     if (error.code !== INSUFFICIENT_SCOPE) return undefined;
     const challenge = this.#rules.auth?.scopeChallenge?.((error.data as { scopes: string[] }).scopes, this.caller);
     return challenge ? { 'www-authenticate': challenge } : undefined;

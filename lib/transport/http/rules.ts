@@ -1,14 +1,24 @@
 // Streamable HTTP for both eras, written once over method, headers and body.
 import { type Awaitable, isPromise } from '../../jsonrpc/awaitable.ts';
-import { messageOf, PARSE_ERROR, RpcError } from '../../jsonrpc/errors.ts';
+import { PARSE_ERROR, RpcError } from '../../jsonrpc/errors.ts';
 import { REFUSED, Refusal, UNAVAILABLE } from '../../protocol/errors.ts';
 import { SESSION_HEADER, VERSION_HEADER } from '../../protocol/headers.ts';
-import { findRevision, VERSIONS } from '../../protocol/revisions.ts';
+import { findRevision } from '../../protocol/revisions.ts';
 import type { Caller } from '../../server/context.ts';
 import { backgroundTimer } from '../../server/globals.ts';
+import { checkLimits } from '../../server/limits.ts';
 import type { Server } from '../../server/server.ts';
+import { unsupportedVersion } from '../../server/terms.ts';
 import { type Authenticator, sharedToken } from './authenticator.ts';
-import { type BodyFault, type Exchange, type HttpAnswer, type HttpHeaders, pathOf, refusal } from './exchange.ts';
+import {
+  type BodyFault,
+  type Exchange,
+  type HttpAnswer,
+  type HttpHeaders,
+  pathOf,
+  refusal,
+  unavailable,
+} from './exchange.ts';
 import { Guard } from './guard.ts';
 import type { HttpOptions } from './options.ts';
 import { PostReply } from './reply.ts';
@@ -37,18 +47,21 @@ export class HttpRules {
 
   constructor(server: Server, options: HttpOptions) {
     const { token, allowedHosts = [], allowedOrigins = [], maxSessions = 10_000, sessionIdleMs = 1_800_000 } = options;
+    const { path, maxBodyBytes = 8 * 1024 * 1024, maxInFlight = 10_000, keepAliveMs = 15_000 } = options;
     const limits = { maxSessions, sessionIdleMs };
+    checkLimits({ ...limits, maxBodyBytes, maxInFlight, keepAliveMs });
+    if (path !== undefined && path[0] !== '/') throw new TypeError(`The path needs a leading slash: /${path}`);
     this.auth = options.auth ?? (token === undefined ? undefined : sharedToken(token));
     this.sessions =
       (server.store as Partial<SharesSessions>).sessions?.(server, limits) ?? new Sessions(server, limits);
-    this.keepAliveMs = options.keepAliveMs ?? 15_000;
+    this.keepAliveMs = keepAliveMs;
     this.#server = server;
     this.#sessionIdleMs = sessionIdleMs;
     this.#guard = new Guard([...allowedHosts, ...(this.auth?.hosts ?? [])], allowedOrigins);
-    this.#path = options.path;
+    this.#path = path;
     this.#routes = new Map(Object.entries(options.routes ?? {}));
-    this.#maxBodyBytes = options.maxBodyBytes ?? 8 * 1024 * 1024;
-    this.#maxInFlight = options.maxInFlight ?? 10_000;
+    this.#maxBodyBytes = maxBodyBytes;
+    this.#maxInFlight = maxInFlight;
   }
 
   handle(exchange: Exchange): void {
@@ -110,12 +123,13 @@ export class HttpRules {
     const version = exchange.header(VERSION_HEADER);
     const revision = findRevision(version);
     const id = revision?.era === 'modern' ? undefined : exchange.header(SESSION_HEADER);
-    if (id === undefined) {
+    // A client with no session yet may send the header empty.
+    if (!id) {
       if (method === 'POST')
         this.#post(exchange, new Session(this.#server, caller?.id), caller, revision?.era === 'modern');
       else this.answer(exchange, refusal(405, 'POST a JSON-RPC message, or name a session', { allow: 'POST' }));
     } else if (version !== undefined && !revision) {
-      this.answer(exchange, refusal(400, `Unsupported protocol version. Use one of ${VERSIONS.join(', ')}`));
+      this.answer(exchange, refusal(400, unsupportedVersion(version).message));
     } else {
       this.#attempt(
         exchange,
@@ -157,7 +171,7 @@ export class HttpRules {
 
   #get(exchange: Exchange, session: Session, caller: Caller | undefined): void {
     if (this.#isFull()) {
-      this.answer(exchange, refusal(503, this.#fullMessage(), { 'retry-after': '1' }));
+      this.answer(exchange, unavailable(this.#fullMessage()));
       return;
     }
     if (this.#stopping) {
@@ -220,7 +234,7 @@ export class HttpRules {
 
   /** Runs a step that depends on something outside, such as a store or an issuer. Its failure is a 503. */
   #attempt<T>(exchange: Exchange, step: () => Awaitable<T>, next: (value: T) => void): void {
-    const failed = (error: unknown) => this.answer(exchange, refusal(503, messageOf(error), { 'retry-after': '1' }));
+    const failed = (error: unknown) => this.answer(exchange, unavailable(error));
     let value: Awaitable<T>;
     try {
       value = step();
@@ -236,6 +250,6 @@ export class HttpRules {
 /** A stream must not outlive the credential that opened it. */
 function atExpiry(exchange: Exchange, caller: Caller | undefined, end: () => void): void {
   if (!caller?.expiresAt) return;
-  const timer = backgroundTimer(end, Math.min(caller.expiresAt - Date.now(), 2 ** 31 - 1));
+  const timer = backgroundTimer(end, caller.expiresAt - Date.now());
   exchange.onClose(() => clearTimeout(timer));
 }

@@ -107,13 +107,13 @@ async function argumentsFor(
 /** Most servers drop an argument that they do not know, so `dryrun=true` for `dry_run` would be a real run. */
 function checkNames({ name, inputSchema }: Tool, known: string[], assignments: Assignments, terminal: Terminal): void {
   const elsewhere = ['additionalProperties', 'patternProperties', '$ref', 'allOf', 'anyOf', 'oneOf', 'then', 'else'];
-  if (known.length === 0 || elsewhere.some((keyword) => inputSchema[keyword])) return;
+  if (!inputSchema.properties || elsewhere.some((keyword) => inputSchema[keyword])) return;
   for (const typed of assignments.keys()) {
     if (known.includes(typed)) continue;
     const fault = `${name} has no argument ${JSON.stringify(typed)}.`;
     const hint = didYouMean(typed, known);
     if (hint) throw new CommandError(`${fault}${hint} To send it as it is, put it in --args`);
-    terminal.note(`Warning: ${fault} It takes ${oneLine(known.join(', '), 500)}`, 'yellow');
+    terminal.note(`Warning: ${fault} It takes ${oneLine(known.join(', '), 500) || 'none'}`, 'yellow');
   }
 }
 

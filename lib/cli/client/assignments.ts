@@ -7,6 +7,7 @@ export type Assignments = Map<string, string[]>;
 export function parseAssignments(words: readonly string[]): Assignments {
   const assignments: Assignments = new Map();
   for (const word of words) {
+    if (word.startsWith('{')) throw new CommandError('Give NAME=VALUE. Only `call` takes JSON, after --args');
     const equals = word.indexOf('=');
     if (equals < 1) {
       throw new CommandError(`${JSON.stringify(word)} is not NAME=VALUE. A server's command goes last, after --`);

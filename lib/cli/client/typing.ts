@@ -24,33 +24,46 @@ function plainType({ type, items }: JsonObject): JsonObject {
 }
 
 /**
- * `given` with the assignments on top. A value stays text wherever the schema allows text. Where it wants a list, a
- * name may be repeated. Only a value that cannot be read as the type is refused; other rules are left to the server.
+ * `given` with the assignments on top. Where the schema wants a list, a name may be repeated. Text is left for the
+ * server to judge wherever the schema allows text, but a value that we have read as something else must fit.
  */
 export function typedValues(validator: Validator, assignments: Assignments, given: JsonObject = {}): JsonObject {
-  const texts = [...assignments].map(([name, values]) => [name, values.length === 1 ? values[0] : values] as const);
-  const untyped = { ...given, ...Object.fromEntries(texts) };
-  const revived = validator.revive(untyped, parseValue) as JsonObject;
-  const typed = texts.map(([name, text]) => {
-    const read = (value: unknown, parse = parseValue) =>
-      (validator.revive({ ...revived, [name]: value }, parse) as JsonObject)[name];
-    const fault = (value: unknown) => faultOf(validator, { ...revived, [name]: value }, name);
-    const value = revived[name];
-    if (Array.isArray(text)) {
-      if (fault(value)?.path === name)
-        throw new CommandError(`${name} is given ${text.length} times: ${fault(value)?.message}`);
-      return [name, value];
-    }
-    const mustBeRead = value !== text || read(text, () => NOT_A_STRING) === NOT_A_STRING;
-    if (!mustBeRead || (value !== text && !fault(value))) return [name, value];
-    const list = read([text]);
-    if (!text?.trimStart().startsWith('[') && fault(list)?.path !== name) return [name, list];
-    const wantsList = Array.isArray(read('[]')) && !text?.trimStart().startsWith('[');
-    if (value === text)
-      throw new CommandError(`${name}: ${fault(wantsList ? list : value)?.message ?? 'expected JSON'}`);
-    return [name, value];
-  });
+  const texts = [...assignments].map(([name, values]) => [name, values.length === 1 ? values[0] : values]);
+  // All are read together first, since the schema of one may depend on the value of another.
+  const others = validator.revive({ ...given, ...Object.fromEntries(texts) }, parseValue) as JsonObject;
+  const typed = [...assignments].map(([name, values]) => [name, typedValue(validator, others, name, values)]);
   return { ...given, ...Object.fromEntries(typed) };
+}
+
+function typedValue(validator: Validator, others: JsonObject, name: string, texts: string[]): unknown {
+  const read = (value: unknown, parse = parseValue) =>
+    (validator.revive({ ...others, [name]: value }, parse) as JsonObject)[name];
+  const fault = (value: unknown) => faultOf(validator, { ...others, [name]: value }, name);
+  const value = others[name];
+  let problem = fault(value);
+  if (!problem) return value;
+  const [text = '', ...more] = texts;
+  if (more.length > 0) {
+    if (problem.path === name) throw new CommandError(`${name} is given ${texts.length} times: ${problem.message}`);
+  } else if (read(text, () => NOT_A_STRING) !== NOT_A_STRING) {
+    // Some texts are allowed, but not this one: `1` may stand for the number among the choices "auto" and 1.
+    const parsed = parsedOr(text);
+    return fault(parsed) ? text : parsed;
+  } else if (!text.trimStart().startsWith('[')) {
+    const list = read([text]);
+    const listProblem = fault(list);
+    if (!listProblem) return list;
+    if (listProblem.path !== name || /^expected [^,]*array/.test(problem.message)) problem = listProblem;
+  }
+  throw new CommandError(`${problem.path}: ${problem.message}`);
+}
+
+function parsedOr(text: string): unknown {
+  try {
+    return parseValue(text);
+  } catch {
+    return text;
+  }
 }
 
 /** The first way in which the member `name` of `values` misses its schema. */

@@ -124,6 +124,8 @@ describe('call', () => {
     assertEnded(await run('call weather'), 2, /`plainwire list TARGET` shows them/);
     assertEnded(await run('call place_order sku=1 dryrun=true'), 2, /no argument "dryrun"\. Did you mean "dry_run"\?/);
     assertEnded(await run('call place_order sku=1 colour=red'), 0, /^Warning: .* It takes sku, count/);
+    const bare = await serving(t, () => 'ran', { inputSchema: object({}) });
+    assertEnded(await bare('call t dry_run=true'), 0, /^Warning: .* It takes none/);
   });
 
   test('a failed tool and a refused request exit with 1, and a broken connection with 3', async (t) => {
@@ -370,6 +372,7 @@ test('wrong usage exits with 2 and says what to do', async () => {
     'list --protocol 1.0 -- node': /--protocol takes one of/,
     'call -- node': /Name the tool/,
     'call t node server.js': /"node" is not NAME=VALUE/,
+    'call t {"a":"b=c"} -- node': /takes JSON, after --args/,
     'call t --task 1 -- node': /takes no tool/,
     'call t --args [] -- node': /--args must hold a JSON object/,
     'call t --args @missing.json -- node': /Cannot read missing.json: there is no such file/,

@@ -20,10 +20,12 @@ test('a value takes the type that its schema wants', () => {
     [{ type: 'integer' }, '-9007199254740993', -9007199254740993n],
     [{ type: 'number' }, '+.5', 0.5],
     [{ type: 'number' }, '1e3', 1000],
-    [{ type: 'number', maximum: 1 }, '5', 5],
+    [{ type: 'string', maxLength: 1 }, '55', '55'],
     [{ type: 'boolean' }, 'false', false],
     [{ type: 'object' }, '{"a":"007"}', { a: '007' }],
     [{ enum: [1, 2] }, '2', 2],
+    [{ enum: ['auto', 1] }, '1', 1],
+    [{ enum: ['auto', 1] }, 'manual', 'manual'],
     [{ enum: ['1', '2'] }, '2', '2'],
     [{ $ref: '#/$defs/Count' }, '007', 7],
     [{ $ref: '#/$defs/Code' }, '007', '007'],
@@ -54,20 +56,26 @@ test('any text stays as it is where a string is wanted', () => {
   fc.assert(fc.property(texts, stays), { seed: 1 });
 });
 
-test('a value that cannot be read as its type is refused', () => {
+test('a value that cannot be read as its type is refused, as what was typed', () => {
   const cases = [
-    [{ type: 'number' }, '1,5'],
-    [{ type: 'number' }, ''],
-    [{ type: 'number' }, '0x10'],
-    [{ type: 'boolean' }, 'no'],
-    [{ type: 'object' }, '{a'],
-    [list('string'), '["a",'],
-    [{ type: 'string' }, ['a', 'b']],
+    [{ type: 'number' }, '1,5', /^v: expected a number, got "1,5"/],
+    [{ type: 'number' }, '', /got ""/],
+    [{ type: 'number' }, '0x10', /got "0x10"/],
+    [{ type: 'number' }, 'true', /got true/],
+    [{ type: 'integer' }, '1.5', /expected an integer/],
+    [{ type: 'boolean' }, 'no', /expected a boolean, got "no"/],
+    [{ type: 'boolean' }, '0', /expected a boolean, got 0/],
+    [{ type: 'object' }, '{a', /expected an object, got "\{a"/],
+    [optional({ type: 'integer' }), 'x', /integer.*got "x"/],
+    [list('string'), '["a",', /expected an array/],
+    [list('integer'), '1,2', /^v\[0\]: expected an integer, got "1,2"/],
+    [list('integer'), ['1', 'x'], /^v\[1\]: /],
+    [{ ...list('string'), minItems: 2 }, 'a', /at least 2/],
+    [{ type: 'string' }, ['a', 'b'], /given 2 times/],
   ];
-  for (const [schema, text] of cases) {
-    assert.throws(() => typed(schema, text), { exitCode: 2, message: /^v\b/ }, JSON.stringify([schema, text]));
+  for (const [schema, text, message] of cases) {
+    assert.throws(() => typed(schema, text), { exitCode: 2, message }, JSON.stringify([schema, text]));
   }
-  assert.throws(() => typed({ ...list('string'), minItems: 2 }, 'a'), /at least 2/);
 });
 
 test('a schema that cannot be compiled still gives its plain types', () => {

@@ -94,6 +94,15 @@ describe("the client's steps", { timeout: 120_000 }, () => {
     });
   }
 
+  for (const host of HOSTS.slice(1)) {
+    test(`fail at a variable that is not set, and end the server, on ${host.version}`, async (t) => {
+      const feature = 'call mcp tool "echo" with {"a": "undefined"}\nmcp result contains `unset`';
+      const { code, output } = await run(t, host, { feature, config: BLOCK }).ended;
+      assert.equal(code, 1);
+      assert.match(output, /The variable given for \{text\} is not set/);
+    });
+  }
+
   const stubborn = (env) => ({
     [SERVER]: JSON.stringify({ command: 'node', args: ['server.js'], env: { STUBBORN: 1, ...env } }),
   });

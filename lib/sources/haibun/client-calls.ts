@@ -13,7 +13,7 @@ const VARIABLE = new RegExp(`${JSON_STRING}|\`([^\`]+)\``, 'g');
  */
 export function readCall(line: string, variable: (name: string) => unknown): { tool: string; args: JsonObject } {
   const [, , tool, json = '{}'] =
-    /mcp tool ("?)([^\s"]+)\1(?: with (.+))?$/.exec(line.replace(COMMENT, '$1').trim()) ?? [];
+    /mcp tool ("?)([^\s"]+)\1(?: with (.+))?$/i.exec(line.replace(COMMENT, '$1').trim()) ?? [];
   if (!tool) throw new Error('Write the step as: call mcp tool "NAME" with {"argument": "value"}');
   const filled = json.replace(VARIABLE, (text, name?: string) => {
     if (name === undefined) return text;

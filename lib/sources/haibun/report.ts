@@ -4,13 +4,17 @@ const MAX_DEPTH = 32;
 const MAX_VALUES = 100_000;
 /** Masking a shorter text would garble a result, and show where that text occurs. */
 const MIN_SECRET_LENGTH = 4;
-const SECRET_NAME = /password|secret|token|credential|(\b|_|api)key\b/i;
+const SECRET_NAME =
+  /passw|passphrase|secret|token|credential|cookie|(^|_|api)(key|pass|pwd|auth|authorization|jwt)($|_)/i;
+const URL_PASSWORD = /:\/\/[^/:@]*:([^/]+)@/;
 const STACK_FRAMES = /\n {4}at .*:\d+:\d+\)?(\n {4}at .*)*/g;
 
-/** The values, among some environment variables, whose names say that they are secret. */
+/** The values, among some environment variables, whose names say that they are secret, and the passwords in URLs. */
 export function secretsAmong(variables: object = {}): string[] {
   return Object.entries(variables).flatMap(([name, value]) =>
-    SECRET_NAME.test(name) ? [value].flat().map(String) : [],
+    SECRET_NAME.test(name.replace(/(?<=[a-z])(?=[A-Z])|\W/g, '_'))
+      ? [value].flat().map(String)
+      : (URL_PASSWORD.exec(String(value))?.slice(1) ?? []),
   );
 }
 

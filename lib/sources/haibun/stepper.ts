@@ -2,6 +2,7 @@ import { messageOf } from '../../jsonrpc/errors.ts';
 import type { JsonObject } from '../../jsonrpc/json.ts';
 import { sharedBy } from './live-world.ts';
 import { findConfig, Options } from './options.ts';
+import { readPattern } from './pattern.ts';
 import { stepperName } from './steps.ts';
 import type { ActionResult, FeatureStep, StepDefinition, Stepper, World } from './types.ts';
 import { type Dialect, stepperOptions } from './versions.ts';
@@ -12,16 +13,20 @@ export const FINISHED_VARIABLE = 'finished-mcp-cli';
 export const GRACE_MS = 2000;
 
 /** One of our own steps, which no tool offers by default. It passes unless `act` throws. */
-export function ownStep<Args = Record<string, string>>(
+export function ownStep(
   matcher: StepDefinition,
   // biome-ignore lint/suspicious/noConfusingVoidType: most steps have nothing to report
-  act: (args: Args, step: FeatureStep) => Promise<ActionResult | void> | void,
-): StepDefinition & { action(args: Args, step: FeatureStep): Promise<ActionResult> } {
+  act: (args: JsonObject, step: FeatureStep) => Promise<ActionResult | void> | void,
+): StepDefinition & { action(args: JsonObject, step: FeatureStep): Promise<ActionResult> } {
   return {
     ...matcher,
     expose: false,
+    // Or Haibun 3 would throw at a variable that is not set, and never end the feature.
+    handlesUndefined: true,
     async action(args, step) {
       try {
+        const unset = readPattern(matcher.gwta ?? '', true).parameters.find(({ name }) => args[name] === undefined);
+        if (unset) throw new Error(`The variable given for {${unset.name}} is not set. Put plain text in quotes`);
         return (await act(args, step)) ?? { ok: true };
       } catch (error) {
         return { ok: false, message: messageOf(error) };

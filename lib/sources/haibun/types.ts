@@ -8,6 +8,7 @@ export interface StepDefinition {
   exact?: string;
   description?: string;
   expose?: boolean;
+  handlesUndefined?: boolean;
 }
 
 export interface Stepper {

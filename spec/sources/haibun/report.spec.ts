@@ -5,6 +5,8 @@ import { report, secretsAmong } from '../../../lib/sources/haibun/report.ts';
 test('secrets are known by their names', () => {
   const variables = { DB_PASSWORD: 'a', apiKey: ['b', 'c'], SSH_KEY: 4, MONKEY: 'no', COLOUR: 'no' };
   assert.deepEqual(secretsAmong(variables), ['a', 'b', 'c', '4']);
+  const more = { DB_PASS: 'd', adminPwd: 'e', 'basic-auth': 'f', DB: 'postgres://u:g@db/x', PASSENGER: 'no' };
+  assert.deepEqual(secretsAmong({ ...more, AUTHOR: 'no', SITE: 'http://localhost:80/@no' }), ['d', 'e', 'f', 'g']);
 });
 
 test('a secret is masked in values, keys and JSON, the longest first, unless it is very short', () => {

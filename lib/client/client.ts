@@ -17,7 +17,7 @@ import type {
   Tool,
 } from '../protocol/types.ts';
 import { printable } from '../text/printable.ts';
-import { ProtocolError } from './errors.ts';
+import { expectString, ProtocolError } from './errors.ts';
 import { openLink } from './handshake.ts';
 import { readList } from './lists.ts';
 import type { ClientOptions, RequestOptions } from './options.ts';
@@ -92,13 +92,13 @@ export class Client {
   }
 
   /** A tool that fails resolves to a result with `isError`. If the server starts a task, this waits for its end. */
-  async callTool(name: string, args: JsonObject = {}, options: CallOptions = {}): Promise<CallToolResult> {
-    const { task, result } = await this.#tools.start(name, args, options);
+  async callTool(name: string, args: object = {}, options: CallOptions = {}): Promise<CallToolResult> {
+    const { task, result } = await this.startTool(name, args, options);
     return result ?? this.waitForTask(task, options);
   }
 
   /** Calls a tool, but if the server starts a task, resolves to that at once. */
-  startTool(name: string, args: JsonObject = {}, options: RequestOptions = {}): Promise<Started> {
+  startTool(name: string, args: object = {}, options: RequestOptions = {}): Promise<Started> {
     return this.#tools.start(name, args, options);
   }
 
@@ -116,6 +116,7 @@ export class Client {
   }
 
   async readResource(uri: string, options?: RequestOptions): Promise<ReadResourceResult> {
+    expectString(uri, 'readResource(uri)');
     return withArray('resources/read', await this.request('resources/read', { uri }, options), 'contents');
   }
 
@@ -124,6 +125,7 @@ export class Client {
   }
 
   async getPrompt(name: string, args: Record<string, string> = {}, options?: RequestOptions): Promise<GetPromptResult> {
+    expectString(name, 'getPrompt(name, args)');
     return withArray('prompts/get', await this.request('prompts/get', { name, arguments: args }, options), 'messages');
   }
 
@@ -163,8 +165,8 @@ export class Client {
   }
 
   /** Any request, such as one page of a list or a method of an extension. */
-  request(method: string, params: JsonObject = {}, options: RequestOptions = {}): Promise<JsonObject> {
-    return this.#session.request(method, params, options);
+  request(method: string, params: object = {}, options: RequestOptions = {}): Promise<JsonObject> {
+    return this.#session.request(method, params as JsonObject, options);
   }
 
   /** Cancels what is under way, and ends the HTTP session or the server's whole process tree. */

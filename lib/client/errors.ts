@@ -36,6 +36,15 @@ export class ProtocolError extends Error {
   override name = 'ProtocolError';
 }
 
+/** Other clients take one object of params, which would otherwise go out as a name. */
+export function expectString(first: unknown, usage: string): void {
+  if (typeof first !== 'string') throw new TypeError(`The first argument must be a string, as in ${usage}`);
+}
+
+export function tooLarge(maxBytes: number): ConnectionError {
+  return new ConnectionError(`The server sent a message over the limit of ${maxBytes} bytes`);
+}
+
 /** The start of someone else's text, for a message of ours. */
 export function excerpt(text: string): string {
   const start = text.slice(0, 1000).replace(/\s+/g, ' ').trim();

@@ -10,7 +10,7 @@ import { NEWEST_LEGACY, type Revision } from '../protocol/revisions.ts';
 import type { LogMessage, Progress } from '../protocol/types.ts';
 import { ConnectionError, excerpt, ProtocolError, TimeoutError } from './errors.ts';
 import { answer } from './inputs.ts';
-import { type ClientOptions, DEFAULT_TIMEOUT, type RequestOptions } from './options.ts';
+import type { ClientOptions, RequestOptions } from './options.ts';
 import type { Channel, ChannelListener, Outgoing, Transport } from './transport.ts';
 import { onAbort, settlesWithin, startTimer, type Timer } from './waiting.ts';
 
@@ -26,6 +26,7 @@ interface Pending extends Outgoing {
   timer?: Timer;
 }
 
+const DEFAULT_TIMEOUT = 60_000;
 /** How long closing waits for last notifications, such as cancellations, to be delivered. */
 const FAREWELL_MS = 1000;
 /** A timer costs more than a quick call does, so a request gets one only if it is still there after this long. */
@@ -38,6 +39,8 @@ export class Link implements ChannelListener {
   readonly channel: Channel;
   /** Only HTTP has headers, and sessions that expire. */
   readonly http: boolean;
+  /** Of a request that has none of its own. */
+  readonly timeout: number;
   onNotification: ((method: string, params: JsonObject) => void) | undefined;
   onExpired: (() => void) | undefined;
   readonly #options: ClientOptions;
@@ -63,6 +66,7 @@ export class Link implements ChannelListener {
 
   constructor(transport: Transport, options: ClientOptions) {
     this.#options = options;
+    this.timeout = options.timeout ?? DEFAULT_TIMEOUT;
     this.http = transport.http === true;
     this.#endpoint = new Endpoint({
       send: this.#reply.send,
@@ -84,6 +88,8 @@ export class Link implements ChannelListener {
 
   async request(method: string, given: JsonObject, revision: Revision, options: SendOptions): Promise<JsonObject> {
     const { signal, onProgress, mirrored } = options;
+    const timeout = options.timeout ?? this.timeout;
+    if (!(timeout > 0)) throw new RangeError(`"timeout" takes milliseconds above 0, or Infinity, not ${timeout}`);
     signal?.throwIfAborted();
     const id = ++this.#lastId;
     const params = onProgress ? { ...given, _meta: { ...(given._meta as JsonObject), progressToken: id } } : given;
@@ -172,7 +178,7 @@ export class Link implements ChannelListener {
   }
 
   #restartClock(pending: Pending): void {
-    const { timeout = this.#options.timeout ?? DEFAULT_TIMEOUT } = pending.options;
+    const timeout = pending.options.timeout ?? this.timeout;
     if (timeout === Infinity) return;
     clearTimeout(pending.timer);
     pending.timer = startTimer(() => {
@@ -205,7 +211,7 @@ export class Link implements ChannelListener {
     if (!isPromise(exchange)) return;
     const delivery = Promise.resolve(exchange);
     this.#deliveries.add(delivery);
-    const timeout = this.#options.timeout ?? DEFAULT_TIMEOUT;
+    const { timeout } = this;
     let delivered: boolean;
     do delivered = await settlesWithin(delivery, timeout);
     while (!delivered && this.waitsForPerson && !this.ended.aborted);

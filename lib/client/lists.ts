@@ -26,9 +26,14 @@ export async function readList<Item>(
   const items: Item[] = [];
   const cursors = new Set<string>();
   let params: JsonObject = {};
+  let first: unknown;
   for (;;) {
-    const { [field]: page, nextCursor: cursor } = await session.request(method, params, options);
+    const { [field]: given, nextCursor: cursor } = await session.request(method, params, options);
+    // Go writes an empty list as null, and no cursor as "", which leads back to the first page.
+    const page = given === null ? [] : given;
     if (!Array.isArray(page)) throw new ProtocolError(`The server's result for ${method} has no "${field}" array`);
+    if (cursors.size === 0) first = page[0]?.[key];
+    else if (params.cursor === '' && page[0]?.[key] === first) return items;
     for (let index = 0; index < page.length; index++) {
       const item = page[index];
       const name = isObject(item) ? item[key] : undefined;

@@ -13,8 +13,6 @@ import type {
   Root,
 } from '../protocol/types.ts';
 
-export const DEFAULT_TIMEOUT = 60_000;
-
 /** Answers a question of the server's. `signal` aborts when the answer is no longer wanted. */
 export type InputHandler<Params, Result> = (
   params: Params,

@@ -5,7 +5,6 @@ import { UNAVAILABLE } from '../protocol/errors.ts';
 import { META_SUBSCRIPTION } from '../protocol/meta.ts';
 import type { SubscriptionFilter } from '../protocol/types.ts';
 import { ProtocolError, TimeoutError } from './errors.ts';
-import { DEFAULT_TIMEOUT } from './options.ts';
 import type { Session } from './session.ts';
 import { backoff, settlesWithin, sleep } from './waiting.ts';
 
@@ -156,7 +155,6 @@ export class Subscriptions {
 
   /** Resolves when the server has acknowledged the stream. `ended` never rejects. */
   async #listen(subscriber: Subscriber, wanted: AbortSignal) {
-    const { options } = this.#session;
     const stop = new AbortController();
     let id: number | undefined;
     let ended!: Promise<unknown>;
@@ -171,7 +169,7 @@ export class Subscriptions {
         .then(() => reject(new ProtocolError('The server ended the subscription without acknowledging it')), reject)
         .finally(() => this.#streams.delete(id));
     });
-    if (!(await settlesWithin(acknowledged, options.timeout ?? DEFAULT_TIMEOUT))) {
+    if (!(await settlesWithin(acknowledged, this.#session.link.timeout))) {
       stop.abort(new TimeoutError('The server did not acknowledge the subscription in time'));
     }
     return { filter: await acknowledged, ended };

@@ -6,7 +6,7 @@ import { UNAVAILABLE } from '../protocol/errors.ts';
 import type { Task } from '../protocol/tasks.ts';
 import { ConnectionError, ProtocolError } from './errors.ts';
 import { answerAll } from './inputs.ts';
-import { DEFAULT_TIMEOUT, type RequestOptions } from './options.ts';
+import type { RequestOptions } from './options.ts';
 import type { Session } from './session.ts';
 import { backoff, sleep } from './waiting.ts';
 
@@ -77,7 +77,7 @@ function outcome({ taskId, status, statusMessage, result, error }: Task & JsonOb
 
 /** A task outlives a connection, and asking about it twice does no harm, so an outage is waited out. */
 async function persist(session: Session, method: string, params: JsonObject, options: RequestOptions) {
-  const deadline = Date.now() + (options.timeout ?? session.options.timeout ?? DEFAULT_TIMEOUT);
+  const deadline = Date.now() + (options.timeout ?? session.link.timeout);
   for (let failures = 0; ; failures++) {
     try {
       return (await session.request(method, params, options)) as Task & JsonObject;

@@ -5,7 +5,7 @@ import { type HeaderParameter, headerParameters } from '../protocol/headers.ts';
 import type { Task } from '../protocol/tasks.ts';
 import type { CallToolResult, Tool } from '../protocol/types.ts';
 import type { Validator } from '../schema/index.ts';
-import { ProtocolError } from './errors.ts';
+import { expectString, ProtocolError } from './errors.ts';
 import { readList } from './lists.ts';
 import type { RequestOptions } from './options.ts';
 import type { Session } from './session.ts';
@@ -51,7 +51,8 @@ export class Tools {
     return tools;
   }
 
-  async start(name: string, args: JsonObject, options: RequestOptions): Promise<Started> {
+  async start(name: string, args: object, options: RequestOptions): Promise<Started> {
+    expectString(name, 'callTool(name, args)');
     const known = this.#known.get(name);
     let result: JsonObject;
     try {
@@ -80,7 +81,7 @@ export class Tools {
     this.#session.link.warn(`The result of ${JSON.stringify(name)} misses its "outputSchema": ${detail}`);
   }
 
-  #send(name: string, args: JsonObject, options: RequestOptions, known: Known | undefined): Promise<JsonObject> {
+  #send(name: string, args: object, options: RequestOptions, known: Known | undefined): Promise<JsonObject> {
     const params = known?.legacyTask ? { name, arguments: args, task: {} } : { name, arguments: args };
     return this.#session.request(
       'tools/call',

@@ -7,6 +7,9 @@ export interface SpawnOptions {
 }
 
 const WINDOWS = process.platform === 'win32';
+/** On Windows a child shares our console, and so its Ctrl-C. */
+const FATAL_SIGNALS = WINDOWS ? [] : (['SIGHUP', 'SIGINT', 'SIGTERM'] as const);
+const listeners = FATAL_SIGNALS.map((signal) => [signal, () => passOn(signal)] as const);
 const live = new Set<number>();
 
 /** Our environment less plainwire's own settings and credentials, all of which start with `PLAINWIRE_`. */
@@ -16,7 +19,7 @@ export function childEnvironment(): Record<string, string | undefined> {
 
 /**
  * Starts a program without a shell, on pipes of its own, as the leader of a new process group.
- * Such a group does not get the terminal's signals, so one that is still alive when we exit is killed.
+ * Such a group does not get the terminal's signals, so we end it when we exit or a signal ends us.
  */
 export function spawnTree(
   command: string,
@@ -26,11 +29,11 @@ export function spawnTree(
   const child = spawn(command, args, { cwd, env, detached: !WINDOWS, windowsHide: true });
   const { pid } = child;
   if (pid !== undefined) {
-    if (live.size === 0) process.on('exit', killLive);
     live.add(pid);
+    watchOurEnd();
     child.once('close', () => {
       live.delete(pid);
-      if (live.size === 0) process.off('exit', killLive);
+      watchOurEnd();
     });
   }
   return child;
@@ -44,6 +47,25 @@ export function signalTree(pid: number | undefined, signal: 'SIGTERM' | 'SIGKILL
     return process.kill(-pid, signal);
   } catch {
     return false;
+  }
+}
+
+/** Listens for as long as there are children. */
+function watchOurEnd(): void {
+  process.off('exit', killLive);
+  for (const [signal, listener] of listeners) process.off(signal, listener);
+  if (live.size === 0) return;
+  process.on('exit', killLive);
+  // First and once, so that other listeners which also act only when they are alone do not count this one.
+  for (const [signal, listener] of listeners) process.prependOnceListener(signal, listener);
+}
+
+/** A program that listens for the signal decides for itself. Any other dies of it as usual, with no `exit` event. */
+function passOn(signal: NodeJS.Signals): void {
+  if (process.listenerCount(signal) > 0) process.nextTick(watchOurEnd);
+  else {
+    for (const pid of live) signalTree(pid, 'SIGTERM');
+    process.kill(process.pid, signal);
   }
 }
 

@@ -170,7 +170,9 @@ test('each older revision can be pinned', async (t) => {
 });
 
 test('wrong options are named', async (t) => {
-  await assert.rejects(connect({}), /Say where the server is/);
+  for (const target of [{}, undefined, 'http://localhost/mcp']) {
+    await assert.rejects(connect(target), /Say where the server is/);
+  }
   await assert.rejects(connect({ url: undefined, command: undefined }), /Say where the server is/);
   await assert.rejects(connect({ url: 'localhost:3000' }), /must start with http/);
   await assert.rejects(connect({ server: testServer(), protocolVersion: '1.0' }), /must be one of 2026-07-28/);

@@ -47,6 +47,8 @@ describe('finding the era', concurrently, () => {
     const { url, close } = await listening(t, testServer());
     await close(0);
     await assert.rejects(open(t, { url }), /Check that the server is running there/);
+    const plain = await rawHttp(t, () => {});
+    await assert.rejects(open(t, { url: plain.url.replace('http', 'https') }), /should start with http:/);
     await assert.rejects(open(t, { url }, connectOnTheWeb), /Check that the server is running there/);
   });
 });

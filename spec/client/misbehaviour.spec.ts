@@ -93,6 +93,27 @@ describe('lists', () => {
     await assert.rejects(client.listResources(), /or 1000000 items/);
   });
 
+  test('an empty cursor is followed, unless it leads back to the start, and a null list is empty', async (t) => {
+    const { client } = await scriptedClient(t, LEGACY, {
+      'tools/list': ({ cursor }) => ({ tools: [tool(cursor || 'a')], nextCursor: cursor ? '' : 'b' }),
+      'prompts/list': ({ cursor }) => (cursor === '' ? { prompts: [{ name: 'b' }] } : { prompts: [], nextCursor: '' }),
+      'resources/list': () => ({ resources: null, nextCursor: '' }),
+    });
+    assert.deepEqual(await client.listTools(), [tool('a'), tool('b')]);
+    assert.deepEqual(await client.listPrompts(), [{ name: 'b' }]);
+    assert.deepEqual(await client.listResources(), []);
+  });
+
+  test('a call in the wrong form, or with no time to answer, is not sent', async (t) => {
+    const { client, sent } = await scriptedClient(t, LEGACY, {});
+    const before = sent.length;
+    for (const method of ['callTool', 'readResource', 'getPrompt']) {
+      await assert.rejects(client[method]({ name: 'a' }), new RegExp(`must be a string, as in ${method}`));
+    }
+    for (const timeout of [0, -1, Number.NaN]) await assert.rejects(client.callTool('a', {}, { timeout }), RangeError);
+    assert.equal(sent.length, before);
+  });
+
   test('a malformed tool is named, and costs only itself', async (t) => {
     const loose = tool('loose', { outputSchema: {} });
     const tools = [tool('good'), null, tool('bad', { inputSchema: 'text' }), loose];

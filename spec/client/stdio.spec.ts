@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { until } from '../support/wire.ts';
@@ -71,6 +72,22 @@ describe('a server on stdio', { concurrency: true }, () => {
     assert.ok(!pids.some(hasEnded));
     await client.close();
     await until(() => pids.every(hasEnded));
+  });
+
+  test('is ended when Ctrl-C ends the program, and not when the program handles it', async () => {
+    const program = `
+      import { spawnTree } from './lib/process/tree.ts';
+      const { pid } = spawnTree('sleep', ['60']);
+      process.once('SIGINT', () => setImmediate(() => console.log('handled')));
+      console.log(String(pid));`;
+    const child = spawn(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', program]);
+    const pid = String(await once(child.stdout, 'data')).trim();
+    child.kill('SIGINT');
+    await once(child.stdout, 'data');
+    assert.ok(!hasEnded(pid));
+    child.kill('SIGINT');
+    assert.deepEqual(await once(child, 'close'), [null, 'SIGINT']);
+    await until(() => hasEnded(pid));
   });
 
   test('that leaves by itself has its children ended', async (t) => {

@@ -1,4 +1,4 @@
-import { ConnectionError, excerpt, SessionExpired } from '../../client/errors.ts';
+import { ConnectionError, excerpt, SessionExpired, tooLarge } from '../../client/errors.ts';
 import { isModernError } from '../../client/handshake.ts';
 import type { ChannelListener, Outgoing } from '../../client/transport.ts';
 import { unlessAborted } from '../../client/waiting.ts';
@@ -61,7 +61,7 @@ export abstract class HttpChannel {
       return undefined;
     } catch (error) {
       if (!(error instanceof RangeError)) return this.endpoint.failure(error);
-      throw new ConnectionError(`The server sent a message over the limit of ${this.maxBytes} bytes`);
+      throw tooLarge(this.maxBytes);
     }
   }
 

@@ -1,6 +1,6 @@
 // Single HTTP requests to a server, with its credentials and with no knowledge of the protocol.
 import type { Authorizer } from '../../client/authorizer.ts';
-import { ConnectionError } from '../../client/errors.ts';
+import { ConnectionError, tooLarge } from '../../client/errors.ts';
 import { isPromise } from '../../jsonrpc/awaitable.ts';
 import { messageOf } from '../../jsonrpc/errors.ts';
 
@@ -39,6 +39,10 @@ export interface HttpResponse {
 export type HttpSender = (url: URL, request: HttpRequest) => Promise<HttpResponse>;
 
 const MAX_REDIRECTS = 5;
+const NETWORK_FAULTS: Record<string, string | undefined> = {
+  ECONNREFUSED: 'ECONNREFUSED. Check that the server is running there',
+  EPROTO: 'TLS could not be agreed. Check whether the URL should start with http://',
+};
 const decoder = new TextDecoder();
 
 export class HttpEndpoint {
@@ -116,10 +120,8 @@ export class HttpEndpoint {
     if (cause instanceof ConnectionError) return cause;
     // `fetch` hides the reason one level down, and a refusal from several addresses has only a code.
     const reason = ((cause as Error).cause ?? cause) as { code?: string };
-    const hint = reason.code === 'ECONNREFUSED' ? '. Check that the server is running there' : '';
-    return new ConnectionError(`The connection to ${this.name} failed: ${messageOf(reason) || reason.code}${hint}`, {
-      cause,
-    });
+    const why = NETWORK_FAULTS[reason.code ?? ''] ?? (messageOf(reason) || reason.code);
+    return new ConnectionError(`The connection to ${this.name} failed: ${why}`, { cause });
   }
 }
 
@@ -157,7 +159,7 @@ export async function readText(response: HttpResponse, maxBytes: number): Promis
   let length = 0;
   await response.read((chunk) => {
     length += chunk.length;
-    if (length > maxBytes) throw new ConnectionError(`The server sent a message over the limit of ${maxBytes} bytes`);
+    if (length > maxBytes) throw tooLarge(maxBytes);
     chunks.push(chunk);
   });
   if (chunks.length <= 1) return decoder.decode(chunks[0]);

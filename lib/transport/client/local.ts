@@ -55,9 +55,17 @@ function portTransport(port: Port): Transport {
 /** A server that is reached with neither a process nor a network of ours. */
 export type LocalTarget = { server: LocalServer } | { port: Port } | { transport: Transport };
 
+/** Whether `target` names its server with `key`. From JavaScript it may be anything, such as a bare URL. */
+export function names<Target, Key extends string>(
+  target: Target,
+  key: Key,
+): target is Extract<Target, Record<Key, unknown>> {
+  return (target as Record<Key, unknown> | undefined)?.[key] !== undefined;
+}
+
 export function localTransport(target: LocalTarget): Transport {
-  if ('server' in target && target.server) return memoryTransport(target.server);
-  if ('port' in target && target.port) return portTransport(target.port);
-  if ('transport' in target && target.transport) return target.transport;
+  if (names(target, 'server')) return memoryTransport(target.server);
+  if (names(target, 'port')) return portTransport(target.port);
+  if (names(target, 'transport')) return target.transport;
   throw new TypeError('Say where the server is with "url", "server", "port", "transport" or, on Node, "command"');
 }

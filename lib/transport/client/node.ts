@@ -3,7 +3,7 @@ import { Client } from '../../client/client.ts';
 import type { ClientOptions } from '../../client/options.ts';
 import type { Transport } from '../../client/transport.ts';
 import type { UrlTarget } from './http-endpoint.ts';
-import { type LocalTarget, localTransport } from './local.ts';
+import { type LocalTarget, localTransport, names } from './local.ts';
 import type { CommandTarget } from './server-process.ts';
 
 export * from '../../client/index.ts';
@@ -17,10 +17,10 @@ export async function connect(options: ConnectOptions): Promise<Client> {
 }
 
 async function transportFor(target: ConnectOptions): Promise<Transport> {
-  if ('command' in target && target.command !== undefined) {
+  if (names(target, 'command')) {
     return (await import('./stdio.ts')).stdioTransport(target, target.maxMessageBytes);
   }
-  if (!('url' in target) || target.url === undefined) return localTransport(target as LocalTarget);
+  if (!names(target, 'url')) return localTransport(target);
   const [{ httpTransport }, { nodeEndpoint }] = await Promise.all([
     import('./streamable-http.ts'),
     import('./node-sender.ts'),

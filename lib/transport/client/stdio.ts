@@ -1,4 +1,4 @@
-import { ConnectionError } from '../../client/errors.ts';
+import { ConnectionError, tooLarge } from '../../client/errors.ts';
 import type { Transport } from '../../client/transport.ts';
 import { PARSE_ERROR } from '../../jsonrpc/errors.ts';
 import { DEFAULT_MAX_LINE_BYTES } from '../../jsonrpc/lines.ts';
@@ -14,7 +14,7 @@ export function stdioTransport(target: CommandTarget, maxBytes = DEFAULT_MAX_LIN
           line: (text) => listener.message(text),
           fault({ code }) {
             if (code === PARSE_ERROR) listener.warn('Ignored output of the server that is not UTF-8');
-            else listener.lost(new ConnectionError(`The server sent a message over the limit of ${maxBytes} bytes`));
+            else listener.lost(tooLarge(maxBytes));
           },
         },
         maxBytes,

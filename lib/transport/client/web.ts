@@ -3,7 +3,7 @@ import { Client } from '../../client/client.ts';
 import type { ClientOptions } from '../../client/options.ts';
 import { fetchSender } from './fetch-sender.ts';
 import { HttpEndpoint, type UrlTarget } from './http-endpoint.ts';
-import { type LocalTarget, localTransport } from './local.ts';
+import { type LocalTarget, localTransport, names } from './local.ts';
 import { httpTransport } from './streamable-http.ts';
 
 export * from '../../client/index.ts';
@@ -13,8 +13,7 @@ export type ConnectOptions = (UrlTarget | LocalTarget) & ClientOptions;
 
 /** Reaches a server, and finds out which revision it speaks. */
 export async function connect(options: ConnectOptions): Promise<Client> {
-  if (!('url' in options) || options.url === undefined)
-    return Client.open(localTransport(options as LocalTarget), options);
+  if (!names(options, 'url')) return Client.open(localTransport(options), options);
   const endpoint = new HttpEndpoint(options, fetchSender(options.fetch));
   return Client.open(httpTransport(endpoint, options.maxMessageBytes), options);
 }

@@ -8,10 +8,7 @@ import type { Redactor } from './redact.ts';
  */
 export function withKnownSecrets<T extends CommandTarget | UrlTarget>(target: T, redactor: Redactor): T {
   if ('command' in target) {
-    redactor.learn({ ...target.env });
-    for (const [index, word] of (target.args ?? []).entries()) {
-      redactor.learn({ [/^--?([\w-]+)$/.exec(word)?.[1] ?? '']: target.args?.[index + 1], '': word });
-    }
+    redactor.learn({ ...target.env, '': target.args });
     return target;
   }
   const { auth } = target;

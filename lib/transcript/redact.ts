@@ -1,41 +1,22 @@
 // Replaces secrets with placeholders, which are numbered in order of appearance and so say nothing of the value.
 import { isObject, type JsonObject } from '../jsonrpc/json.ts';
 import type { HttpDetails } from './format.ts';
+import { hideInText, isHarmless, mayHoldSecret, secretName } from './secrets.ts';
 import { embed, embeddedJson, mapMembers, remember } from './values.ts';
 
 /** Its group is the variable that fills it. `:number` marks a secret that was not a string. */
 export const PLACEHOLDER = /\{\{(PLAINWIRE_SECRET_\w+)(?::number)?\}\}/g;
 
-/** A name, in upper snake case, whose value is a secret. */
-const SECRET_NAME =
-  /(PASSWORDS?|PASSWD|PASSPHRASE|(^|_)PASS|_PWD|SECRETS?|TOKEN|CREDENTIALS?|AUTHORIZATION|(^|_)AUTH|COOKIES?|JWT|MCP_SESSION_ID|(API|ACCESS|PRIVATE|SECRET|SIGNING|ENCRYPTION|SUBSCRIPTION|^X_\w+)_?KEYS?)(_\d+)?$/;
-const HARMLESS_NAME = /(PROGRESS|PAGE|PAGINATION|NEXT|CONTINUATION|SYNC)_?TOKEN$/;
-/** Names that are secrets only in a URL's query. */
-const SECRET_PARAMETER = /^(KEY|CODE|SESSION_ID|SIG|(.*_)?SIGNATURE)$/;
-/** Objects whose keys are names that someone chose, and whose members are structure. */
+/** Objects whose keys are names that someone chose, and whose members may be structure. */
 const NAME_TABLES = new Set(['properties', '$defs', 'definitions', 'inputRequests', 'inputResponses']);
-/** Fields that the protocol needs as they are. */
-const PROTOCOL_FIELDS = new Set(['progressToken', 'cursor', 'nextCursor', 'requestState', 'protocolVersion']);
-
-/** Credentials that their shape gives away. The group, if any, is the text before the secret. */
-const SHAPES: [name: string, pattern: RegExp][] = [
-  ['PRIVATE_KEY', /()-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)/g],
-  ['PASSWORD', /(:\/\/[^\s/:@]{0,256}:)[^\s/@]{1,256}(?=@)/g],
-  ['TOKEN', /(\bBearer )(?=[a-z]*[^a-z\s])[\w.~+/-]{12,}=*/gi],
-  ['TOKEN', /(authorization: Basic )[\w+/]+=*/gi],
-  ['TOKEN', /()(?<![\w-])(?:eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|A[KS]IA[A-Z\d]{16}\b|AIza[\w-]{35})/g],
-  ['TOKEN', /()(?<![\w-])(?:sk-|[sr]k_live_|gh[opsur]_|github_pat_|glpat-|xox[abps]-)[\w-]{20,}/g],
-];
-/** `name=`, `name = `, `name: ` or `"name": ` in running text, and the value that follows one. */
-const LABEL = /([?&#]?)(?<![\w-])([\w-]{3,64})(=| = |\\?["']?: ?(?=\\?["'])|: )(\\?["'])?/g;
-const BARE_VALUE = /(?:(?:Bearer|Basic) )?[^\s&"'\\<>]+/y;
-const QUOTED_VALUE = { '"': /(?:[^"\\\n]|\\[^"]|\\"(?![,}\s]|$))+/y, "'": /[^'\n]+/y };
-/** Text that matches none of these three holds no secret by name or by shape. As one pattern they are far slower. */
-const NAME_HINT =
-  /(?:pass(?:word|wd|phrase)?|pwd|secret|token(?<!progresstoken)|credential|auth(?:orization)?|cookie|jwt|session.?id|key|[?&#](?:code|sig)|signature)s?(?:[\W_]\d{1,9})? ?(?:["'\\=:]|$)/i;
-const SHAPE_HINT = /earer |EARER |eyJ|A[KS]IA|AIza|E KEY-/;
-const PUNCTUATION_HINT =
-  /[-_@\\](?:(?<=sk-|k_live_|gh[opsur]_|_pat_|glpat-|xox.-|:\/\/[^\s/@"]{1,512}@)|(?<=\\)(?:u00[2-7]|\/))/;
+/** The keys that mark such a member as a schema, a question or an answer. */
+const STRUCTURE = ['type', '$ref', 'anyOf', 'oneOf', 'allOf', 'enum', 'description', 'method', 'action'];
+/** Fields that the protocol and its schemas need as they are. */
+const PROTOCOL_FIELDS = new Set(
+  'progressToken cursor nextCursor requestState protocolVersion resultType type required mimeType role'.split(' '),
+);
+/** An item of an array that names the next one: a flag, or the name of a header. */
+const NAMES_NEXT = /^(--?[\w-]+|authorization|cookie|x-[\w-]+)$/i;
 
 /** A secret that has been seen is replaced wherever it comes again, unless it is so short that it may be chance. */
 const MIN_TRACKED_LENGTH = 6;
@@ -57,10 +38,10 @@ export class Redactor {
   #drawn = 0;
 
   /** Takes note of the secrets among values that the user gave, such as an environment's. */
-  learn(values: Record<string, string | undefined>): void {
+  learn(values: Record<string, string | readonly string[] | undefined>): void {
     this.#isLearning = true;
     for (const [key, value] of Object.entries(values)) {
-      if (value && key.startsWith('PLAINWIRE_SECRET_')) this.assign(value, `{{${key}}}`);
+      if (value && key.startsWith('PLAINWIRE_SECRET_')) this.assign(`${value}`, `{{${key}}}`);
       else this.value(value, key);
     }
     this.#isLearning = false;
@@ -76,7 +57,7 @@ export class Redactor {
 
   /** Whether the text of a message needs to go through `message`. */
   suspects(text: string): boolean {
-    if (NAME_HINT.test(text) || SHAPE_HINT.test(text) || PUNCTUATION_HINT.test(text)) return true;
+    if (mayHoldSecret(text)) return true;
     for (const secrets of [this.#given, this.#seen]) {
       for (const { trace } of secrets.values()) if (trace !== undefined && text.includes(trace)) return true;
     }
@@ -108,14 +89,24 @@ export class Redactor {
     const name = secretName(key) ?? within;
     if (typeof value === 'string') return name && value ? this.#hide(value, name) : this.#string(value);
     if (typeof value === 'number' || typeof value === 'bigint') {
-      return name ? this.#hide(`${value}`, name).replace('}}', ':number}}') : value;
+      return name && !isHarmless(`${value}`, name) ? this.#hide(`${value}`, name).replace('}}', ':number}}') : value;
     }
-    if (Array.isArray(value)) return mapMembers(value, (item) => this.value(item, '', name));
+    if (Array.isArray(value)) {
+      return mapMembers(value, (item, index) => {
+        const before = value[Number(index) - 1];
+        const isNamed =
+          typeof before === 'string' && NAMES_NEXT.test(before) && !(typeof item === 'string' && item.startsWith('--'));
+        return this.value(item, isNamed ? before : key, name);
+      });
+    }
     if (!isObject(value)) return value;
-    const label = value.name ?? value.key;
+    const label = value.name ?? value.key ?? value.Name ?? value.Key;
     const redacted = mapMembers(value, (member, inner) => {
-      if (NAME_TABLES.has(key) && isObject(member)) return this.value(member, '', name);
-      return this.value(member, inner === 'value' && typeof label === 'string' ? label : inner, name);
+      const isStructure = NAME_TABLES.has(key) && isObject(member) && STRUCTURE.some((mark) => mark in member);
+      if (isStructure && !('value' in member)) return this.value(member, '', name);
+      // A tool is listed as it is called.
+      if (inner === 'name' && 'inputSchema' in value) return member;
+      return this.value(member, /^[Vv]alue$/.test(inner) && typeof label === 'string' ? label : inner, name);
     });
     const rename = (inner: string) => (inner.length < MIN_SECRET_KEY_LENGTH ? inner : this.text(inner));
     if (Object.keys(value).every((inner) => rename(inner) === inner)) return redacted;
@@ -125,11 +116,7 @@ export class Redactor {
   /** Running text without its secrets. */
   text(text: string): string {
     if (!this.suspects(text)) return text;
-    let result = text;
-    for (const [name, pattern] of SHAPES) {
-      result = result.replace(pattern, (all, lead = '') => lead + this.#hide(all.slice(lead.length), name));
-    }
-    if (NAME_HINT.test(result)) result = this.#labelled(result);
+    let result = hideInText(text, (secret, name) => this.#hide(secret, name));
     const tracked = [...this.#given, ...this.#seen].filter(
       ([secret, { trace }]) => trace !== undefined && result.includes(secret),
     );
@@ -160,28 +147,10 @@ export class Redactor {
     return redacted === inner ? text : embed(redacted, text);
   }
 
-  #labelled(text: string): string {
-    let result = '';
-    let copied = 0;
-    for (const { 0: label, 1: inQuery, 2: key = '', 3: sign = '', 4: quote, index } of text.matchAll(LABEL)) {
-      const name = secretName(key, inQuery !== '' && sign === '=');
-      if (!name || index < copied) continue;
-      const pattern = quote ? QUOTED_VALUE[quote.at(-1) as '"'] : BARE_VALUE;
-      pattern.lastIndex = index + label.length;
-      const secret = pattern.exec(text)?.[0];
-      // After a space, a plain word is more likely prose ("Invalid token: expired") or code than a secret.
-      if (!secret || (sign.endsWith(' ') && !quote && !name.includes('PASS') && /^[A-Z]?[a-z]{0,15}\W?$/.test(secret)))
-        continue;
-      result += text.slice(copied, index + label.length) + this.#hide(secret, name);
-      copied = index + label.length + secret.length;
-    }
-    return result + text.slice(copied);
-  }
-
   #hide(value: string, name: string): string {
     const scheme = /^(Bearer|Basic) (?=.)/i.exec(value)?.[0] ?? '';
     const secret = value.slice(scheme.length);
-    if (/^\{\{PLAINWIRE_SECRET_[\w:]+\}\}\W?$/.test(secret)) return value;
+    if (/^\{\{PLAINWIRE_SECRET_[\w:]+\}\}\W?$/.test(secret) || isHarmless(secret, name)) return value;
     const placeholder = (this.#given.get(secret) ?? this.#seen.get(secret))?.placeholder ?? this.#draw(name);
     this.assign(secret, placeholder);
     return scheme + placeholder;
@@ -197,16 +166,4 @@ export class Redactor {
       ? this.#draw(name)
       : placeholder;
   }
-}
-
-/** The name for the placeholder, where `key` names a secret. */
-function secretName(key: string, inQuery = false): string | undefined {
-  if (!inQuery && !NAME_HINT.test(key)) return undefined;
-  const name = key
-    .slice(-64)
-    .replace(/([a-z\d])([A-Z])/g, '$1_$2')
-    .replace(/[^a-z\d]+/gi, '_')
-    .toUpperCase();
-  const isSecret = (SECRET_NAME.test(name) && !HARMLESS_NAME.test(name)) || (inQuery && SECRET_PARAMETER.test(name));
-  return isSecret ? name.replace(/_\d+$/, '') : undefined;
 }

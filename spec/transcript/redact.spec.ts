@@ -27,7 +27,7 @@ for (const [what, given, expected] of [
     { apiKey: 'a', 'X-Shop-Key': 'b', client_secret: 'c' },
     { apiKey: hidden('API_KEY'), 'X-Shop-Key': hidden('X_SHOP_KEY'), client_secret: hidden('CLIENT_SECRET') },
   ],
-  ['a number', { passcode: 1, pass: 1234 }, { passcode: 1, pass: hidden('PASS:number') }],
+  ['a number', { passcode: 1, pass: 1234 }, { passcode: hidden('PASSCODE:number'), pass: hidden('PASS:number') }],
   [
     'all within a named object',
     { credentials: { id: 'a', list: ['b'] } },
@@ -74,6 +74,54 @@ for (const [what, given, expected] of [
 ]) {
   test(`hides ${what}`, () => assert.deepEqual(redact({ given }).given, expected));
 }
+
+test('hides a secret however people name and write it', () => {
+  const names = 'pwd password2 password_confirmation SecretString SECRET_KEY_BASE STRIPE_KEY masterKey'.split(' ');
+  for (const given of [
+    ...names.flatMap((name) => [{ [name]: 'zq9zq9' }, `${name}=zq9zq9`]),
+    ['--user', 'ada', '--password', 'zq9zq9'],
+    [['X-Api-Key', 'zq9zq9']],
+    { Name: 'DB_PASSWORD', Value: 'zq9zq9' },
+    { properties: { credentials: { login: 'zq9zq9' }, password: { type: 'text', value: 'zq9zq8' } } },
+    'mysql --password zq9zq9 shop',
+    'Server=db;Uid=ada;Pwd=zq9zq9;',
+    'AccountName=a;AccountKey=zq9zq9==',
+    'user:      ada\npassword:  zq9zq9',
+    'password\t= zq9zq9',
+    'token    = "zq9zq9"',
+    `It said { "secret" : "zq9zq9" } and ['password' => 'zq9zq8']`,
+    '<password>zq9zq9</password>',
+    'Authorization: Token zq9zq9',
+    'Cookie: theme=dark; sid=zq9zq9',
+    'postgres://ada:p@zq9zq9@db/x',
+    '-----BEGIN PGP PRIVATE KEY BLOCK-----\nzq9zq9',
+  ]) {
+    const redacted = redact({ given });
+    assert.doesNotMatch(JSON.stringify(redacted), /zq9/);
+    assert.deepEqual(new Comparison(redacted, { given }).changes, []);
+  }
+});
+
+test('leaves alone counts, prices, source code and the output of tests', () => {
+  for (const given of [
+    { pass: 12, fail: 0, costPerToken: 0.002, pwd: '/home/ada', PUBLIC_KEY: 'abc', columns: ['password', 'email'] },
+    ['--no-auth', '--verbose'],
+    '--- PASS: TestLogin (0.00s)\npass: 12, fail: 0',
+    'function login(user: string, password: string) {}',
+    'connect(password=password, api_key=self.api_key)\ntoken = os.environ.get("T")',
+    'Uses Bearer authentication. Give the --token option. See http://localhost:3000?to=ada@a.test',
+  ]) {
+    assert.deepEqual(redact({ given }), { given });
+  }
+});
+
+test('a password that is a common word breaks no list of tools', () => {
+  const redactor = new Redactor();
+  redactor.learn({ DB_PASSWORD: 'postgres', ADMIN_PASSWORD: 'password', OTHER_PASSWORD: 'string' });
+  const inputSchema = { type: 'object', properties: { password: { type: 'string' } }, required: ['password'] };
+  const list = rpc({ id: 1, result: { tools: [{ name: 'postgres_query', inputSchema }] } });
+  assert.deepEqual(redactor.message(list), list);
+});
 
 test('leaves alone what only looks like a secret, and what the protocol needs', () => {
   const harmless = {

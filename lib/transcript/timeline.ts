@@ -13,7 +13,7 @@ import {
   type Side,
   subjectOf,
 } from './format.ts';
-import { remember } from './values.ts';
+import { remember, without } from './values.ts';
 
 const MAX_IN_FLIGHT = 100_000;
 
@@ -68,7 +68,7 @@ export class Timeline {
   #cue(entry: Line, message: JsonObject): Moment {
     const keyOf = (id: unknown) => `${entry.from} ${entry.connection} ${idKey(id)}`;
     const params = paramsOf(message);
-    const rest = without(params, ['_meta', 'name', 'uri']);
+    const rest = without(/^(_meta|name|uri)$/, params);
     const detail = briefly(Object.keys(rest).join() === 'arguments' ? rest.arguments : rest);
     if (!isRequest(message)) {
       const request = message.method === 'notifications/cancelled' ? this.#close(keyOf(params.requestId)) : undefined;
@@ -108,12 +108,8 @@ function describeResult(result: unknown): string {
   if (!isObject(result)) return briefly(result);
   const { content } = result;
   if (!Array.isArray(content) || content.length === 0)
-    return briefly(without(result, ['_meta', 'resultType', 'ttlMs', 'cacheScope']));
+    return briefly(without(/^(_meta|resultType|ttlMs|cacheScope)$/, result));
   return content.map((block) => (typeof block?.text === 'string' ? block.text : `[${asText(block?.type)}]`)).join(' ');
-}
-
-function without(value: JsonObject, keys: string[]): JsonObject {
-  return Object.fromEntries(Object.entries(value).filter(([key]) => !keys.includes(key)));
 }
 
 function briefly(value: unknown): string {

@@ -13,6 +13,11 @@ export function mapMembers<T extends object>(value: T, change: (member: unknown,
   return (Array.isArray(value) ? entries.map(([, member]) => member) : Object.fromEntries(entries)) as T;
 }
 
+/** An object less the keys that `unwanted` matches. */
+export function without<Member>(unwanted: RegExp, value: Record<string, Member>): Record<string, Member> {
+  return Object.fromEntries(Object.entries(value).filter(([key]) => !unwanted.test(key)));
+}
+
 /** What `text` spells, or nothing where it is not JSON. */
 export function tryJson(text: string): unknown {
   try {
@@ -42,6 +47,11 @@ export function remember<Key, Value>(table: Map<Key, Value>, key: Key, value: Va
     if (table.size <= max - max / 8) return;
     table.delete(oldest);
   }
+}
+
+/** Adds to the list that a table has for `key`. */
+export function addTo<Key, Value>(table: Map<Key, Value[]>, key: Key, value: Value): void {
+  if (!table.get(key)?.push(value)) table.set(key, [value]);
 }
 
 /** In JSON a line break can only be white space. */

@@ -5,7 +5,7 @@ import type { Redactor } from './redact.ts';
 import { oneLine, tryJson } from './values.ts';
 
 const OWNER_ONLY = 0o600;
-const LINE_FEED = 10;
+const MAX_HEADER_BYTES = 4096;
 
 /** Each appends, so that processes which share a file never write over each other. */
 const FLAGS = {
@@ -26,16 +26,22 @@ export class TranscriptWriter {
   #held: string | undefined;
   #clock = { ms: 0, time: '' };
 
-  /** Throws where the header cannot be written. */
+  /** Throws where the header cannot be written, or would be added to some other kind of file. */
   constructor(path: string, mode: WriteMode, header: Omit<Header, 'transcript'>, redactor?: Redactor) {
     this.#descriptor = openSync(path, FLAGS[mode], OWNER_ONLY);
     this.#header = `${JSON.stringify({ transcript: FORMAT_VERSION, ...header })}\n`;
     this.#redactor = redactor;
     const stats = fstatSync(this.#descriptor);
+    this.#lead = this.#header;
+    if (mode === 'append' && stats.isFile() && stats.size > 0) {
+      const [first = ''] = this.#read(0, MAX_HEADER_BYTES).trimStart().split('\n');
+      if (!first.includes('"transcript"') && !this.#header.startsWith(first)) {
+        this.close();
+        throw new Error(`${path} holds something other than a transcript`);
+      }
+      if (this.#read(stats.size - 1, 1) !== '\n') this.#lead = `\n${this.#header}`;
+    }
     if (stats.isFile() && stats.mode & 0o077) fchmodSync(this.#descriptor, OWNER_ONLY);
-    const last = Buffer.of(LINE_FEED);
-    if (mode === 'append' && stats.isFile() && stats.size > 0) readSync(this.#descriptor, last, 0, 1, stats.size - 1);
-    this.#lead = last[0] === LINE_FEED ? this.#header : `\n${this.#header}`;
     this.#append('');
   }
 
@@ -74,6 +80,11 @@ export class TranscriptWriter {
     if (message === undefined) return field('text', this.#redactor?.text(sent) ?? sent);
     const redacted = this.#redactor?.suspects(sent) ? this.#redactor.message(message) : message;
     return `,"message":${redacted === message ? oneLine(sent) : stringifyExact(redacted)}`;
+  }
+
+  #read(position: number, length: number): string {
+    const bytes = Buffer.alloc(length);
+    return bytes.toString('utf8', 0, readSync(this.#descriptor, bytes, 0, length, position));
   }
 
   #append(line: string): void {

@@ -54,6 +54,13 @@ test('a log that cannot be written stops the server from starting', { skip: !exi
   }
 });
 
+test('a file of another kind, such as the module itself, is not added to', (t) => {
+  const path = newPath(t);
+  writeFileSync(path, 'export default server;\n');
+  assert.throws(() => audit.apply({ audit: path }, corpusServer()), /holds something other than a transcript/);
+  assert.equal(readFileSync(path, 'utf8'), 'export default server;\n');
+});
+
 test('calls are served again once there is room, and the torn lines spoil no other', async (t) => {
   const path = newPath(t);
   const server = corpusServer();

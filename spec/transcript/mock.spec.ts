@@ -66,6 +66,20 @@ test('lets a placeholder match any secret, and repeats none on a miss', async (t
   assert.doesNotMatch(await ask('login', { user: 'ada', password: 'anything', token: 'mine' }), /anything|mine/);
 });
 
+test('gives each further secret the next recording, and keeps it to that one', async (t) => {
+  const login = (id, name, text) => [call(id, 'login', { password: hidden(name) }), answer(id, text)];
+  const ask = await caller(t, [...login(1, 'PASSWORD', 'Wrong'), ...login(2, 'PASSWORD_2', 'In')]);
+  const answers = [];
+  for (const password of ['a', 'b', 'a', 'c']) answers.push(await ask('login', { password }));
+  assert.deepEqual(answers, ['Wrong', 'In', 'Wrong', 'In']);
+});
+
+test('serves a number where a hidden one was', async (t) => {
+  const result = { structuredContent: { token: hidden('TOKEN:number') } };
+  const { raw } = wire(await mock(transcript(t, [call(1, 'draw'), server({ id: 1, result })])));
+  assert.deepEqual((await raw(call(1, 'draw').message)).result, { structuredContent: { token: 0 } });
+});
+
 test("sends progress under the live client's token, and only to one that asks", async () => {
   const { call, heard } = wire(await recording('typescript-sdk-2.6.0.stdio.tour'));
   await call('count');
@@ -133,10 +147,22 @@ test('serves our client in the era of the recording, with its subscriptions', as
   for (const { params } of heard) assert.equal(params._meta['io.modelcontextprotocol/subscriptionId'], 2);
 });
 
-test('tells a client of the other era why it cannot serve it, with the status that HTTP asks for', async (t) => {
-  const { opened, request } = wire(await recording('typescript-sdk-2.6.0.stdio.tour'), LEGACY);
-  assert.match((await opened).error.message, /nor any of a client that opens with initialize\. Record this client/);
-  assert.deepEqual((await request('ping')).result, {});
+test('serves a modern recording to a legacy client, in the revision that it asks for', async () => {
+  for (const version of [LEGACY, '2024-11-05']) {
+    const { opened, request, call } = wire(await recording('typescript-sdk-2.6.0.stdio.tour'), version);
+    const { protocolVersion, serverInfo } = (await opened).result;
+    assert.deepEqual([protocolVersion, serverInfo.name], [version, 'corpus']);
+    assert.deepEqual((await request('logging/setLevel', { level: 'info' })).result, {});
+    const reply = await call('echo', { text: 'one' });
+    assert.deepEqual([textOf(reply), reply.result.resultType], ['one', undefined]);
+  }
+  const { call } = wire(await recording('typescript-sdk-2.6.0.stdio.state'), LEGACY);
+  assert.match((await call('remember')).error.message, /no recording of tools\/call remember/);
+});
+
+test('tells a modern client what it lacks, with the status that HTTP asks for', async (t) => {
+  const { request } = wire(await recording('typescript-sdk-1.32.3.stdio.tour'));
+  assert.match((await request('tools/list')).error.message, /nor any of a client that does without initialize/);
   const http = await ADAPTERS.fetch(t, await recording('typescript-sdk-2.6.0.stdio.state'));
   const response = await http.modern('prompts/list');
   assert.equal(response.status, 404);

@@ -9,7 +9,7 @@ import { Translator } from '../../lib/transcript/replay/translator.ts';
 import { Update } from '../../lib/transcript/replay/update.ts';
 import { serveHttp } from '../../lib/transport/http/node.ts';
 import { modernMeta, testServer } from '../support/wire.ts';
-import { answer, call, client, corpusServer, says, scripted, server, transcript } from './support.ts';
+import { answer, call, client, corpusServer, linesIn, says, scripted, server, transcript } from './support.ts';
 
 const hidden = (name) => `{{PLAINWIRE_SECRET_${name}}}`;
 const answering = (result) =>
@@ -43,6 +43,25 @@ describe('differences', () => {
     ]);
   });
 
+  test('include a cursor that has become null', async (t) => {
+    assert.equal((await differing(t, { nextCursor: 'a' }, { nextCursor: null })).length, 1);
+  });
+
+  test('do not include a secret that the file holds in the open', async (t) => {
+    assert.deepEqual(await differing(t, { token: 'ETH', n: 1 }, { token: 'ETH', n: 2 }), [[3, 'result.n', 1, 2]]);
+    assert.equal((await differing(t, { secret: '{"a":1}' }, { secret: '{"a":2}' })).length, 1);
+  });
+
+  test('in a word are not passed over elsewhere for being ignored in one place', async (t) => {
+    const path = transcript(t, [call(1, 'a'), answer(1, 'completed'), call(2, 'b'), answer(2, 'completed')]);
+    const report = await replay(
+      path,
+      answering(() => says('cancelled')),
+      { ignore: ['a:result.content'] },
+    );
+    assert.deepEqual(told(report), [[5, 'result.content[0].text', 'completed', 'cancelled']]);
+  });
+
   test('count one new tool as one', async (t) => {
     const tools = (...names) => ({ tools: names.map((name) => ({ name })) });
     assert.deepEqual(await differing(t, tools('a', 'c', 'd'), tools('a', 'b', 'c', 'd')), [
@@ -60,6 +79,8 @@ describe('differences', () => {
     };
     assert.equal(await left('result.at', 'result.rows'), 'result.atlas');
     assert.equal(await left('*.at'), 'result.atlas');
+    assert.equal(await left('get:'), '');
+    await assert.rejects(left(''), /A pattern to ignore is empty/);
     assert.equal(await left('get:result.rows[*].at', 'tools/call:result.atlas', 'other:result.at'), 'result.at');
   });
 
@@ -180,15 +201,11 @@ describe('what differs each time', () => {
 
   test('an answer that crossed its cancellation, or that the recording ends before, need not be the same', async (t) => {
     const cancel = client({ method: 'notifications/cancelled', params: { requestId: 1 } });
-    await assertReplay(
-      transcript(t, [call(1, 'a'), cancel, answer(1, 'late')]),
-      scripted(() => {}),
-    );
-    await assertReplay(transcript(t, [call(1, 'echo', { text: 'a' })]), echoing);
-    await assert.rejects(
-      assertReplay(transcript(t, [call(1, 'echo', { text: 'a' }), cancel]), echoing),
-      /was not expected/,
-    );
+    const after = (...entries) => transcript(t, [call(0, 'echo', { text: 'a' }), answer(0, 'a'), ...entries]);
+    const once = scripted(({ id }, say) => id === 0 && say({ id, result: says('a') }));
+    await assertReplay(after(call(1, 'a'), cancel, answer(1, 'late')), once);
+    await assertReplay(after(call(1, 'echo', { text: 'a' })), echoing);
+    await assert.rejects(assertReplay(after(call(1, 'echo', { text: 'a' }), cancel), echoing), /was not expected/);
   });
 
   test('sessions that interleave each get their own, over HTTP too', async (t) => {
@@ -299,6 +316,40 @@ test('an update changes, adds and removes what differs, and keeps every other by
   await assertReplay(path, live);
 });
 
+test('an update puts a new message where it came, on its own connection', async (t) => {
+  const progress = (progress) => ({ method: 'notifications/progress', params: { progress } });
+  const a = { connection: 'a' };
+  const take = (...steps) => [
+    ...opening('a'),
+    ...opening('b'),
+    call(1, 'work', {}, a),
+    ...steps.map((step) => server(progress(step), a)),
+    answer(1, 'done', a),
+    client({ method: 'other' }, { connection: 'b' }),
+  ];
+  const live = scripted(({ id }, say) => {
+    if (id === 0) say({ id, result: { protocolVersion: '2025-11-25' } });
+    if (id === 1)
+      setImmediate(() => [progress(1), progress(2), progress(3), { id, result: says('done') }].forEach(say));
+  });
+  const path = transcript(t, take(1));
+  await replay(path, live, { update: true });
+  assert.deepEqual(linesIn(path).slice(1), take(1, 2, 3));
+});
+
+test('an update leaves alone an audit log, and a file that lacks the answer to a new question', async (t) => {
+  const asking = scripted(({ method }, say) => say(method ? { id: 9, method: 'roots/list' } : { id: 1, error: {} }));
+  for (const [header, message] of [
+    [{ source: 'audit' }, /is an audit log/],
+    [{}, /now asks for roots\/list.* is unchanged\. Record it again/],
+  ]) {
+    const path = transcript(t, [call(1, 'a'), answer(1, 'a')], header);
+    const before = readFileSync(path, 'utf8');
+    await assert.rejects(replay(path, asking, { update: true, timeoutMs: 10 }), message);
+    assert.equal(readFileSync(path, 'utf8'), before);
+  }
+});
+
 describe('a server that fails', () => {
   const once = (t) => transcript(t, [call(1, 'echo', { text: 'a' }), answer(1, 'a')]);
 
@@ -336,8 +387,11 @@ test('a transcript is read no further ahead than the server has answered', async
   assert.deepEqual([report.messages, report.differenceCount, lead], [10_000, 0, 1]);
 });
 
-test('a transcript with nothing to send passes nothing', (t) =>
-  assert.rejects(replay(transcript(t, [answer(1, 'a')]), echoing), /holds no message of a client's/));
+test('a transcript with nothing to send, or nothing to compare, passes nothing', async (t) => {
+  for (const entry of [answer(1, 'a'), call(1, 'echo', { text: 'a' })]) {
+    await assert.rejects(replay(transcript(t, [entry]), echoing), /holds no request with an answer to compare/);
+  }
+});
 
 test('no more than 32 sessions are open at once', async (t) => {
   let [open, most] = [0, 0];
@@ -364,5 +418,5 @@ test('a flood of messages that the transcript lacks is counted in full, past the
 test('an update of more messages than the limit is refused', async (t) => {
   const update = new Update(transcript(t, []));
   for (let line = 0; line <= 100_000; line++) update.add({ line });
-  await assert.rejects(update.apply(), /Over 100000 messages .* Record it again/);
+  await assert.rejects(update.apply(), /Over 100000 messages differ.* Record it again/);
 });

@@ -14,6 +14,8 @@ import { Comparison } from '../compare.ts';
 import { pathOf, readTranscript } from '../file.ts';
 import { declaredVersion, isRequest, metaOf, paramsOf } from '../format.ts';
 import { TranscriptError } from '../read.ts';
+import { mapMembers } from '../values.ts';
+import { legacyScenes } from './legacy.ts';
 import { isListening, type Scene, type Step, scenesOf } from './scenes.ts';
 import { outcomeOf, Script, type Takes } from './script.ts';
 
@@ -34,7 +36,7 @@ export async function mock(file: string | URL, { warn }: MockOptions = {}): Prom
   }
   const scenes = await scenesOf(readTranscript(path, warn));
   if (scenes.length === 0) throw new TranscriptError(`${path} holds no answer to serve. Record a client at work`);
-  return new Mock(new Script(basename(path), scenes), warn);
+  return new Mock(new Script(basename(path), [...scenes, ...legacyScenes(scenes, INFO)]), warn);
 }
 
 /** How often each cue has come. */
@@ -73,7 +75,8 @@ class MockConnection extends Connection {
     const request = { method: call.method, params: call.params };
     const takes = this.#mock.script.find(request);
     if (takes) return this.#play(call, takes, this.#nextOf(takes), 0);
-    if (call.method === 'ping') return {};
+    // Clients send these of their own accord, and the answers say nothing.
+    if (call.method === 'ping' || call.method === 'logging/setLevel') return {};
     const miss = this.#mock.script.miss(request);
     // A client that finds the era by trying is meant to get an error.
     if (call.method !== 'server/discover') this.#mock.warn?.(miss.message as string);
@@ -109,7 +112,7 @@ class MockConnection extends Connection {
     if (scene.after.length > 0) setImmediate(() => this.#followUp(scene));
     if (isObject(error)) throw errorFor({ params: call.params }, error);
     if (call.method === 'initialize' && isObject(result)) this.handshake = agreedTerms(result);
-    return result;
+    return isObject(result) && result.structuredContent ? withNumbers(result) : result;
   }
 
   /** Goes on with a take in which the client answered as it does now. */
@@ -167,4 +170,10 @@ class MockConnection extends Connection {
     else if (call.method === 'subscriptions/listen') call.notify(method, on(call));
     else if (declaredVersion(request) === undefined || logLevel !== undefined) call.notify(method, message.params);
   }
+}
+
+/** A client may hold a result to its schema, so a placeholder for a number is served as one. */
+function withNumbers(value: unknown): unknown {
+  if (typeof value === 'object') return value && mapMembers(value, withNumbers);
+  return typeof value === 'string' && /^\{\{PLAINWIRE_SECRET_\w+:number\}\}$/.test(value) ? 0 : value;
 }

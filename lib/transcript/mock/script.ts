@@ -5,6 +5,7 @@ import { didYouMean } from '../../text/suggest.ts';
 import { type Change, Comparison, shown } from '../compare.ts';
 import { declaredVersion, paramsOf, subjectOf } from '../format.ts';
 import { Redactor } from '../redact.ts';
+import { addTo } from '../values.ts';
 import type { Scene } from './scenes.ts';
 
 /** How many different requests for one tool, prompt or resource a miss is held against. */
@@ -18,8 +19,11 @@ export class Script {
   readonly #byKey = new Map<string, Takes>();
   /** By era and method, and then by subject. */
   readonly #byMethod = new Map<string, Map<string, Takes[]>>();
-  /** Those of each subject that hold a placeholder, which any value matches. */
+  /** Those of each method that hold a placeholder, which any value matches. */
   readonly #loose = new Map<string, Takes[]>();
+  /** Those that a live request has taken for its own, by its key. */
+  readonly #claims = new Map<string, Takes>();
+  readonly #claimed = new Set<Takes>();
 
   constructor(name: string, scenes: Scene[]) {
     this.#name = name;
@@ -30,17 +34,24 @@ export class Script {
       const subjects = this.#byMethod.get(methodOf(scene.cue)) ?? new Map();
       this.#byKey.set(key, takes);
       this.#byMethod.set(methodOf(scene.cue), subjects);
-      add(subjects, subjectOf(scene.cue), takes);
-      if (key.includes('{{PLAINWIRE_SECRET_')) add(this.#loose, methodOf(scene.cue), takes);
+      addTo(subjects, subjectOf(scene.cue), takes);
+      if (key.includes('{{PLAINWIRE_SECRET_')) addTo(this.#loose, methodOf(scene.cue), takes);
     }
   }
 
   find(cue: JsonObject): Takes | undefined {
-    const exact = this.#byKey.get(keyOf(cue));
+    const key = keyOf(cue);
+    const exact = this.#byKey.get(key) ?? this.#claims.get(key);
     // As a server that has only one revision would, it offers the recorded one.
     if (exact || cue.method === 'initialize') return exact ?? this.#subjects(cue)?.get('initialize')?.[0];
     const loose = this.#loose.get(methodOf(cue))?.slice(0, MAX_COMPARED);
-    return loose?.find(([scene]) => changesBetween(scene.cue, cue).length === 0);
+    const fitting = loose?.filter(([scene]) => changesBetween(scene.cue, cue).length === 0);
+    // Another secret gets the next recording, as where a wrong password was followed by the right one.
+    const fresh = fitting?.find((takes) => !this.#claimed.has(takes));
+    if (!fresh) return fitting?.at(-1);
+    this.#claimed.add(fresh);
+    this.#claims.set(key, fresh);
+    return fresh;
   }
 
   /** The error for a request that `find` has nothing for. */
@@ -104,10 +115,6 @@ function lastOf(name: string): string {
 
 function redacted(message: JsonObject): JsonObject {
   return new Redactor().message(message) as JsonObject;
-}
-
-function add(table: Map<string, Takes[]>, key: string, takes: Takes): void {
-  if (!table.get(key)?.push(takes)) table.set(key, [takes]);
 }
 
 function eraOf(cue: JsonObject): string {

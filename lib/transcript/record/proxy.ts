@@ -13,7 +13,7 @@ import { type HttpAnswer, refusal } from '../../transport/http/exchange.ts';
 import { Guard } from '../../transport/http/guard.ts';
 import { NodeExchange } from '../../transport/http/node-exchange.ts';
 import type { Entry } from '../format.ts';
-import { mapMembers, remember } from '../values.ts';
+import { mapMembers, remember, without } from '../values.ts';
 import { Body, Notes } from './notes.ts';
 import type { Recorder } from './recorder.ts';
 
@@ -87,7 +87,7 @@ class ReverseProxy {
       if (!body.isWhole) return refusal(413, `The body is over the limit of ${DEFAULT_MAX_LINE_BYTES} bytes`);
       const url = this.#upstream(request.url as string);
       // A compressed answer could not be written down before it is passed on.
-      const headers: Headers = { ...without(OF_ONE_HOP, request.headers), 'accept-encoding': 'identity' };
+      const headers: Headers = { ...without(OF_ONE_HOP, request.headers as Headers), 'accept-encoding': 'identity' };
       notes = this.#notesFor(url, headers[SESSION_HEADER]);
       notes?.body('client', body, { method, url: request.url, headers: recorded(headers) });
 
@@ -133,7 +133,7 @@ class ReverseProxy {
 
   async #relay(answer: HttpResponse, response: ServerResponse, notes: Notes | undefined): Promise<void> {
     const { status } = answer;
-    const headers = without(OF_ONE_HOP, answer.headers);
+    const headers = without(OF_ONE_HOP, answer.headers as Headers);
     const head = { status, headers: recorded(headers) };
     const name = (session: string) => notes && remember(this.#sessions, session, notes.connection, MAX_SESSIONS);
     if (headers[SESSION_HEADER]) name(headers[SESSION_HEADER]);
@@ -164,10 +164,6 @@ class ReverseProxy {
       return pass(chunk);
     });
   }
-}
-
-function without(unwanted: RegExp, headers: object): Headers {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => !unwanted.test(name)));
 }
 
 /** A repeated `Set-Cookie` is an array. */

@@ -14,7 +14,7 @@ import {
 } from '../format.ts';
 import { remember, tryJson } from '../values.ts';
 import type { Wire, WireListener } from '../wires/wire.ts';
-import type { Expected, Ledger } from './ledger.ts';
+import type { Arrived, Expected, Ledger, Place } from './ledger.ts';
 import { SPARE_ID } from './translator.ts';
 
 const MAX_IN_FLIGHT = 100_000;
@@ -35,9 +35,10 @@ export class Conversation implements WireListener {
   death: Error | undefined;
   /** The recorded client has hung up. Answers may still be due. */
   isClosing = false;
+  /** The last message, of either side. */
+  latest: Place = {};
   readonly #prefix: string;
   readonly #ledger: Ledger;
-  readonly #currentLine: () => number;
   readonly #asked = new Map<string, Asked>();
   readonly #lastModern = new Map<Connection, Asked>();
   /** Live ids by recorded connection and id, where they differ. */
@@ -47,10 +48,9 @@ export class Conversation implements WireListener {
   #spareIds = 0;
   #isOver = false;
 
-  constructor(number: number, ledger: Ledger, currentLine: () => number) {
+  constructor(number: number, ledger: Ledger) {
     this.#prefix = `${number} `;
     this.#ledger = ledger;
-    this.#currentLine = currentLine;
   }
 
   /** The client's message with live ids, or nothing where it answers what the live server has not asked. */
@@ -101,26 +101,25 @@ export class Conversation implements WireListener {
   message(text: string): void {
     if (this.#isOver) return;
     const message = tryJson(text);
-    const line = this.#currentLine();
     if (Array.isArray(message)) {
-      this.#ledger.arrive({ key: `${this.#prefix}batch`, subject: 'batch', message: byId(message), line });
+      this.#arrive({ key: `${this.#prefix}batch`, subject: 'batch', message: byId(message) });
     } else if (!isObject(message)) return;
     else if (message.method === undefined) {
       const key = idKey(message.id);
       const subject = this.#asked.get(key)?.subject ?? 'answer';
       const isExcused = () => this.#asked.get(key)?.isCancelled === false;
-      this.#ledger.arrive({ key: this.#prefix + key, subject, message, line, isExcused });
+      this.#arrive({ key: this.#prefix + key, subject, message, isExcused });
     } else if (message.method === 'ping') this.#answer(message.id, { result: {} });
     else {
       const error = { code: INTERNAL_ERROR, message: 'The transcript has no answer to this request' };
       const refuse = message.id === undefined ? undefined : () => this.#answer(message.id, { error });
-      this.#ledger.arrive({ key: this.#keyOf(message), subject: subjectOf(message), message, line, refuse });
+      this.#arrive({ key: this.#keyOf(message), subject: subjectOf(message), message, refuse });
     }
   }
 
   unanswered(id: unknown, failure: Error): void {
     if (this.#isOver) return;
-    this.#ledger.arrive({ key: this.#prefix + idKey(id), subject: 'answer', failure, line: this.#currentLine() });
+    this.#arrive({ key: this.#prefix + idKey(id), subject: 'answer', failure });
   }
 
   closed(reason: Error): void {
@@ -131,6 +130,12 @@ export class Conversation implements WireListener {
   async close(): Promise<void> {
     this.#isOver = true;
     await this.wire?.close();
+  }
+
+  #arrive(arrived: Arrived): void {
+    arrived.after = this.latest;
+    this.latest = arrived;
+    this.#ledger.arrive(arrived);
   }
 
   #outgoing(message: unknown, connection: Connection): unknown {

@@ -1,3 +1,5 @@
+import { TranscriptError } from '../read.ts';
+
 /** `SCOPE:PATH`, where the scope is a method or the name of a tool or a prompt, and may be left out. */
 const PATTERN = /^(?:([^:"[\]]+):)?(.*)$/s;
 
@@ -8,12 +10,13 @@ export class Ignored {
   add(patterns: readonly string[] = []): void {
     for (const pattern of patterns) {
       const [, scope, path = ''] = PATTERN.exec(pattern.trim()) as RegExpExecArray;
-      const source = path.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*');
+      if (!scope && !path) throw new TranscriptError('A pattern to ignore is empty. Give a path, such as result.took');
+      const source = (path || '*').replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*');
       this.#rules.set(pattern, { scope, path: new RegExp(`^${source}(?:$|[.[])`) });
     }
   }
 
-  /** The empty path is the message as a whole, and whether it comes at all. */
+  /** The empty path is the message as a whole, and so whether it comes at all. */
   has(subject: string, path: string): boolean {
     for (const { scope, path: pattern } of this.#rules.values()) {
       const applies = !scope || subject === scope || subject.startsWith(`${scope} `) || subject.endsWith(` ${scope}`);

@@ -18,14 +18,19 @@ export interface Expected {
   onPair?(live: unknown): void;
 }
 
-export interface Arrived {
+/** A place in the transcript: a line, or else just after another place. */
+export interface Place {
+  line?: number;
+  after?: Place;
+}
+
+/** Its line is that of its pair. Until it has one, it stands after the live message before it. */
+export interface Arrived extends Place {
   key: string;
   subject: string;
   /** Absent where the transport gave up on an answer. */
   message?: unknown;
   failure?: Error;
-  /** The line that the replay had reached. */
-  line: number;
   /** Whether it answers a request that the recording neither answers nor cancels, so that any answer will do. */
   isExcused?(): boolean;
   /** Answers a request of the server's that the recording has no answer to. */
@@ -130,8 +135,22 @@ export class Ledger {
   }
 }
 
+/** The line of a message, or the line that it would follow. */
+export function lineOf(place: Place): number {
+  let at = place;
+  while (at.after) at = at.after;
+  return settle(place, at.line ?? 0);
+}
+
+function settle(place: Place, line: number): number {
+  place.after = undefined;
+  place.line = line;
+  return line;
+}
+
 function pair(expected: Expected, arrived: Arrived): void {
   expected.isPaired = true;
+  settle(arrived, expected.line);
   expected.onPair?.(arrived.message);
 }
 

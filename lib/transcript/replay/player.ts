@@ -5,9 +5,10 @@ import { isPromise } from '../../jsonrpc/awaitable.ts';
 import type { JsonObject } from '../../jsonrpc/json.ts';
 import type { Change } from '../compare.ts';
 import { type Entry, type Header, type Item, isHeader, millisecondsBetween } from '../format.ts';
+import { TranscriptError } from '../read.ts';
 import type { Dial } from '../wires/wire.ts';
 import { Conversation } from './conversation.ts';
-import { type Arrived, type Expected, Ledger } from './ledger.ts';
+import { type Arrived, type Expected, Ledger, lineOf } from './ledger.ts';
 import type { ReplayReport } from './report.ts';
 import type { Translator } from './translator.ts';
 
@@ -37,6 +38,7 @@ export class Player {
   readonly #sessions = new Map<Entry['connection'], Conversation>();
   #current: Conversation | undefined;
   #opened = 0;
+  #hasCompared = false;
   /** The answers and requests that the client had when it next spoke, and the notifications after the last of them. */
   #awaited: Expected[] = [];
   #trailing: Expected[] = [];
@@ -70,6 +72,9 @@ export class Player {
       }
       await this.#catchUp();
       if (!this.#report.finished) return this.#report;
+      if (!this.#hasCompared) {
+        throw new TranscriptError(`${this.#name} holds no request with an answer to compare. Record a client at work`);
+      }
       await this.#ledger.until(() => this.#ledger.haveAllCome(), Math.min(STRAGGLER_MS, this.#timeoutMs));
       this.#ledger.close();
       return this.#report;
@@ -91,6 +96,7 @@ export class Player {
     this.#last = entry;
     if (!conversation || !expected) return;
     this.#report.messages++;
+    this.#hasCompared = true;
     if (expected.kind === 'notification' && this.#translator.ignored.has(expected.subject, '')) return;
     this.#ledger.expect(expected);
     if (expected.kind === 'answer') this.#trailing.length = 0;
@@ -123,6 +129,7 @@ export class Player {
     const text =
       entry.text === undefined ? this.#translator.outgoing(message, where) : this.#translator.fill(entry.text, where);
     this.#report.messages++;
+    conversation.latest = { line: entry.line };
     const sending = conversation.wire?.send(text, http?.headers && this.#translator.headers(http.headers));
     if (!isPromise(sending) || (await settlesWithin(Promise.resolve(sending), this.#timeoutMs))) return;
     throw new TimeoutError(`The server did not take the message at ${where()} within ${this.#timeoutMs} ms`);
@@ -135,7 +142,7 @@ export class Player {
       for (const [connection, session] of this.#sessions) if (session === old) this.#sessions.delete(connection);
       await old.close();
     }
-    const conversation = new Conversation(++this.#opened, this.#ledger, () => this.#last?.line ?? 0);
+    const conversation = new Conversation(++this.#opened, this.#ledger);
     this.#open.add(conversation);
     this.#current = conversation;
     conversation.wire = await this.#dial(conversation);
@@ -169,7 +176,9 @@ export class Player {
   }
 
   #mismatch(expected: Expected | undefined, arrived: Arrived | undefined): void {
-    const { subject, line } = (expected ?? arrived) as Expected | Arrived;
+    const place = (expected ?? arrived) as Expected | Arrived;
+    const { subject } = place;
+    const line = lineOf(place);
     const translator = this.#translator;
     if (arrived?.failure) this.#failure ??= expected && arrived.failure;
     else if (expected && arrived) {

@@ -1,5 +1,4 @@
 import { pathOf, readInRuns } from '../file.ts';
-import { TranscriptError } from '../read.ts';
 import { Redactor } from '../redact.ts';
 import { dialFor, type Target } from '../wires/target.ts';
 import { Player } from './player.ts';
@@ -26,14 +25,13 @@ export interface ReplayOptions {
  */
 export async function replay(file: string | URL, target: Target, options: ReplayOptions = {}): Promise<ReplayReport> {
   const path = pathOf(file);
-  const update = options.update ? new Update(path) : undefined;
+  const update = options.update ? await Update.of(path) : undefined;
   const redactor = new Redactor();
   const translator = new Translator(options.env ?? process.env, redactor);
   translator.ignored.add(options.ignore);
   const dial = await dialFor(target, redactor);
   const player = new Player(path, dial, translator, options.timeoutMs ?? 10_000, (edit) => update?.add(edit));
   const report = await player.play(readInRuns(path, options.warn));
-  if (report.messages === 0) throw new TranscriptError(`${path} holds no message of a client's. Record one at work`);
   if (report.finished && report.differenceCount > 0) await update?.apply();
   return report;
 }

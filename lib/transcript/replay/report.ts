@@ -3,7 +3,7 @@ import { type Change, shown } from '../compare.ts';
 
 /** At the empty path, a whole message is missing or was not expected. */
 export interface Difference extends Change {
-  /** The line of the recorded message, or the line that the replay had reached. */
+  /** The line of the recorded message, or the line that a new one would follow. */
   line: number;
   /** The method, and the tool, prompt or resource, that the message is about. */
   subject: string;

@@ -15,8 +15,8 @@ const VOLATILE = [
   /^params\.(requestId|elicitationId|_meta\.progressToken)$/,
   /^(result|params)(\.task|\.tasks\[\d+\]|\._meta\[[^\]]*\])?\.(taskId|createdAt|lastUpdatedAt)$/,
 ];
-/** An ignored string of this length may be a handle, which is then followed wherever it comes again. */
-const MIN_HANDLE_LENGTH = 8;
+/** An ignored string that is no word or sentence may be a handle, which is then followed wherever it comes again. */
+const HANDLE = /^(?![A-Z]?[a-z_]+$)\S{8,}$/;
 const MAX_ALIASES = 10_000;
 /** Those that a wire sets by itself, and those that were about the first client's own place. */
 const UNSENT_HEADERS = /^(accept|content-.*|mcp-(session-id|protocol-version|method|name)|last-event-id|origin|host)$/;
@@ -44,7 +44,7 @@ export class Translator {
     }
     for (const { path, recorded, live } of tolerated) {
       if (path === 'id' || live === undefined) continue;
-      const isHandle = typeof recorded === 'string' && recorded.length >= MIN_HANDLE_LENGTH && typeof live === 'string';
+      const isHandle = typeof recorded === 'string' && HANDLE.test(recorded) && typeof live === 'string';
       const field = path.endsWith('.nextCursor') ? 'cursor' : path.slice(path.lastIndexOf('.') + 1);
       if (isHandle) this.#alias(` ${recorded}`, live);
       else if (isVolatile(path) && typeof recorded !== 'object') this.#alias(`${field} ${recorded}`, live);
@@ -54,7 +54,16 @@ export class Translator {
 
   /** How a live message differs, with no secret in the account of it. */
   explain(subject: string, recorded: unknown, live: unknown): Comparison {
-    return this.#compare(subject, recorded, this.redacted(live));
+    const paths = new Set(this.#compare(subject, recorded, live).changes.map(({ path }) => path));
+    // A file may hold in the open what would now be hidden, and that is no difference.
+    const differs = (path: string) => paths.has(path) || [...paths].some((inner) => inner.startsWith(path));
+    const isOnlyHidden = ({ path, recorded, live }: Change) =>
+      recorded !== undefined && live !== undefined && !differs(path);
+    return new Comparison(
+      recorded,
+      this.redacted(live),
+      (change) => isOnlyHidden(change) || this.#tolerates(subject, change),
+    );
   }
 
   redacted(live: unknown): unknown {
@@ -99,16 +108,16 @@ export class Translator {
   }
 
   #compare(subject: string, recorded: unknown, live: unknown): Comparison {
-    return new Comparison(
-      recorded,
-      live,
-      (change) => this.#isChosenFreely(change) || this.ignored.has(subject, change.path),
-    );
+    return new Comparison(recorded, live, (change) => this.#tolerates(subject, change));
+  }
+
+  #tolerates(subject: string, change: Change): boolean {
+    return this.#isChosenFreely(change) || this.ignored.has(subject, change.path);
   }
 
   #isChosenFreely({ path, recorded, live }: Change): boolean {
     if (recorded === undefined || live === undefined) return false;
-    if (path === 'id' || isVolatile(path)) return true;
+    if (path === 'id' || (isVolatile(path) && (recorded === null) === (live === null))) return true;
     if (typeof live !== 'string' || typeof recorded === 'object') return false;
     return (
       this.#aliases.get(` ${recorded}`) === live || (path.endsWith('/subscriptionId"]') && live.startsWith(SPARE_ID))

@@ -2,9 +2,10 @@ import { createWriteStream } from 'node:fs';
 import { realpath, rename, rm, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { parseExact, stringifyExact } from '../../jsonrpc/json.ts';
-import { chunksOf } from '../file.ts';
-import type { Entry } from '../format.ts';
+import { chunksOf, readHeader } from '../file.ts';
+import { type Entry, isRequest, messagesOf, subjectOf } from '../format.ts';
 import { linesOf, TranscriptError } from '../read.ts';
+import { addTo } from '../values.ts';
 import type { Edit } from './player.ts';
 
 const MAX_EDITS = 100_000;
@@ -14,20 +15,28 @@ export class Update {
   readonly #path: string;
   readonly #edits = new Map<number, Edit[]>();
   #count = 0;
+  /** Why no edit of the server's side would make the file replay. */
+  #obstacle: string | undefined;
+
+  static async of(path: string): Promise<Update> {
+    if ((await readHeader(path)).source !== 'audit') return new Update(path);
+    throw new TranscriptError(`${path} is an audit log. To update it, take "source" out of the first line of a copy`);
+  }
 
   constructor(path: string) {
     this.#path = path;
   }
 
   add(edit: Edit): void {
-    if (++this.#count > MAX_EDITS) return;
-    if (!this.#edits.get(edit.line)?.push(edit)) this.#edits.set(edit.line, [edit]);
+    const question = messagesOf({ message: edit.add }).find((message) => message.method && isRequest(message));
+    if (question)
+      this.#obstacle ??= `The server now asks for ${subjectOf(question)}, which no recorded client answered`;
+    if (++this.#count > MAX_EDITS) this.#obstacle ??= `Over ${MAX_EDITS} messages differ`;
+    if (!this.#obstacle) addTo(this.#edits, edit.line, edit);
   }
 
   async apply(): Promise<void> {
-    if (this.#count > MAX_EDITS) {
-      throw new TranscriptError(`Over ${MAX_EDITS} messages of ${this.#path} differ. Record it again`);
-    }
+    if (this.#obstacle) throw new TranscriptError(`${this.#obstacle}, so ${this.#path} is unchanged. Record it again`);
     const path = await realpath(this.#path);
     const draft = `${path}.${process.pid}.tmp`;
     try {

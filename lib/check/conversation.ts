@@ -240,6 +240,9 @@ export class Conversation {
     const subscription = fields(params._meta)[META_SUBSCRIPTION];
     if (method === 'notifications/progress') seen.request = byProgressToken.get(idKey(params.progressToken));
     else if (subscription !== undefined) seen.request = pending.get(idKey(subscription));
+    // What a server says before its first answer may be meant for a client of any revision, as a log of its start is.
+    const isUnprompted = exchange ? !this.known.isModern : this.client.answered.size === 0 && !this.handshake;
+    if (from === 'server' && isUnprompted && !seen.request && seen.versions[0] === MODERN) seen.versions = VERSIONS;
   }
 
   #afterCall(seen: Seen): void {

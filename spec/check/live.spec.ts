@@ -114,9 +114,7 @@ describe('traffic', () => {
   test('no tool is called unless one is named, and then once in each revision', async () => {
     assert.equal((await watched({})).methods.has('tools/call'), false);
     const { sent } = await watched({}, { calls: [{ name: 'add', arguments: { a: 1 } }] });
-    const calls = sent.filter(
-      ({ method, params }) => method === 'tools/call' && !params.name.startsWith('plainwire_check'),
-    );
+    const calls = sent.filter(({ method }) => method === 'tools/call');
     assert.deepEqual(
       calls.map(({ params }) => [params.name, params.arguments]),
       Array(5).fill(['add', { a: 1 }]),

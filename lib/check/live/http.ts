@@ -121,13 +121,18 @@ export class HttpLine implements Line {
     Object.assign(delivery, head);
     note('server', head);
     const ids = new Set<string>();
+    const session = headers[SESSION_HEADER] ?? head.headers[SESSION_HEADER];
     for (let resumptions = 0; ; resumptions++) {
-      const { lastEventId, retry } = await this.#readEvents(response, ids, (data) => deliver({}, data));
+      const { lastEventId, retry } = await this.#readEvents(response, session, ids, (data) => deliver({}, data));
       // From 2025-11-25 a server may close the connection at any time, and have the client come back for the rest.
       if (isAnswered || message.id === undefined || !lastEventId || resumptions === MAX_RESUMPTIONS) return;
       await sleep(retry ?? 0, signal);
-      const session = opens && { [SESSION_HEADER]: head.headers[SESSION_HEADER] };
-      const resuming = { ...this.agreed, ...session, accept: EVENT_STREAM, 'last-event-id': lastEventId };
+      const resuming = {
+        ...this.agreed,
+        [SESSION_HEADER]: session,
+        accept: EVENT_STREAM,
+        'last-event-id': lastEventId,
+      };
       response = await request({ method: 'GET', headers: defined(resuming) });
       if (mediaType(response) !== EVENT_STREAM) return response.discard();
     }
@@ -179,16 +184,22 @@ export class HttpLine implements Line {
     return Buffer.concat(chunks);
   }
 
-  /** `ids` are those of this stream's events, on any of its connections. */
-  async #readEvents(response: HttpResponse, ids: Set<string>, onData: (data: string) => void): Promise<SseFramer> {
+  /** `ids` are those of this stream's events, on any of its connections. They need differ only within a session. */
+  async #readEvents(
+    response: HttpResponse,
+    session: string | undefined,
+    ids: Set<string>,
+    onData: (data: string) => void,
+  ): Promise<SseFramer> {
     const trouble = this.#listener.trouble;
     let hasEnded = false;
     const framer = new SseFramer(({ type, data }) => {
       const id = framer.lastEventId;
       if (id && !ids.has(id)) {
-        if (this.#eventIds.has(id)) trouble('sse-event-id', `Two streams have an event with the id ${quote(id)}`);
+        if (this.#eventIds.has(`${session} ${id}`))
+          trouble('sse-event-id', `Two streams have an event with the id ${quote(id)}`);
         ids.add(id);
-        this.#eventIds.add(id);
+        this.#eventIds.add(`${session} ${id}`);
       }
       if (data === '' || (type !== 'message' && !data.includes('"jsonrpc"'))) return;
       onData(data);

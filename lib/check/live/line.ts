@@ -28,8 +28,8 @@ export interface Delivery {
 
 export interface Line {
   send(text: string): Delivery;
-  /** Ends the server's input, and says whether it exits within `ms`. */
-  exits?(ms: number): Promise<boolean>;
+  /** Ends the server's input, and says whether it soon exits. */
+  exits?(): Promise<boolean>;
   close(): Awaitable<unknown>;
 }
 

@@ -7,7 +7,7 @@ import { META_CAPABILITIES, META_CLIENT_INFO, META_VERSION } from '../../protoco
 import { findRevision, VERSIONS, type Version } from '../../protocol/revisions.ts';
 import { subjectOf } from '../../transcript/format.ts';
 import { VERSION } from '../../version.ts';
-import { Conversation, type Line as Entry, type ListMethod, type Seen } from '../conversation.ts';
+import { Conversation, type Line as Entry, LISTS, type ListMethod, type Seen } from '../conversation.ts';
 import type { Context } from '../judge.ts';
 import { about, type Fault, fields, MODERN, quote } from '../rule.ts';
 import type { HttpDelivery, HttpLine, HttpOptions } from './http.ts';
@@ -221,7 +221,9 @@ export class Session {
     if (performance.now() > this.#deadline) {
       this.loss ??= { rule: 'unavailable', reason: `The session took over ${(SESSION_TIMEOUTS * timeout) / 1000} s` };
     }
-    if (isDenied(reply)) this.survey.note(`${method} was denied with HTTP ${reply.status}`);
+    const denial = `${method} was denied with HTTP ${reply.status}`;
+    if (reply.status === 401 && method in LISTS) this.survey.deny(denial);
+    else if (isDenied(reply)) this.survey.note(denial);
     else if (reply.isAnswered && !this.loss) return reply;
     else if (!this.loss) await this.#unanswered(request, reply);
     throw new Inconclusive();
@@ -233,7 +235,9 @@ export class Session {
     const { delivery } = reply.sent;
     const fault = about(method, `${subjectOf(request)} got ${this.describe(reply)}`);
     if (!survey.silent.has(method) || delivery.isOver) {
-      this.report(WORK.includes(method) && !delivery.isOver ? 'slow-answer' : 'no-answer', fault);
+      // A gateway's lists wait for the servers behind it.
+      const mayBeSlow = (WORK.includes(method) || method in LISTS) && !delivery.isOver;
+      this.report(mayBeSlow ? 'slow-answer' : 'no-answer', fault);
     }
     delivery.drop?.();
     if (!delivery.isOver && !WORK.includes(method)) survey.silent.add(method);
@@ -295,11 +299,11 @@ export class Session {
     return reply;
   }
 
-  /** Whether the server exits within `ms` of the end of its input. */
-  async exits(ms: number): Promise<boolean> {
+  /** Whether the server exits soon after the end of its input. */
+  async exits(): Promise<boolean> {
     this.recent = [{ from: 'client', event: 'close' }];
     this.loss = { rule: '', reason: '' };
-    return (await this.#line.exits?.(ms)) ?? true;
+    return (await this.#line.exits?.()) ?? true;
   }
 
   /** Reports why the session was lost, if it was, and closes it. */

@@ -4,6 +4,9 @@ import { signalTree } from '../../process/tree.ts';
 import { type CommandTarget, ServerProcess } from '../../transport/client/server-process.ts';
 import { type Connect, contentOf, hear } from './line.ts';
 
+/** How long a server has to leave after the end of its input. */
+const EXIT_MS = 3000;
+
 /** Starts a process for each session. Rejects with a `ConnectionError` where the program cannot be started. */
 export function overStdio(target: CommandTarget): Connect {
   /** Once a server is known to stay after the end of its input, it is not waited for again. */
@@ -23,19 +26,23 @@ export function overStdio(target: CommandTarget): Connect {
         else listener.lost('flood', message);
       },
     });
+    const leaves = () => {
+      child.stdin.end();
+      return !lingers && settlesWithin(exited, EXIT_MS);
+    };
     return {
       send(text) {
         listener.entry({ from: 'client', ...contentOf(text) });
         server.writeLine(text);
         return {};
       },
-      async exits(ms) {
-        child.stdin.end();
-        lingers ||= !(await settlesWithin(exited, ms));
+      async exits() {
+        lingers = !(await leaves());
         return !lingers;
       },
-      close() {
-        if (lingers) signalTree(child.pid, 'SIGTERM');
+      async close() {
+        // A signal could keep it from releasing a lock that its next start needs.
+        if (!(await leaves())) signalTree(child.pid, 'SIGTERM');
         return server.close();
       },
     };

@@ -3,10 +3,11 @@
 import { onAbort } from '../../client/waiting.ts';
 import { messageOf } from '../../jsonrpc/errors.ts';
 import type { JsonObject } from '../../jsonrpc/json.ts';
+import { UNSUPPORTED_VERSION } from '../../protocol/errors.ts';
 import { VERSIONS, type Version } from '../../protocol/revisions.ts';
 import type { Known, Line, Listing, Transport } from '../conversation.ts';
 import type { Judge } from '../judge.ts';
-import { about, MODERN, NOVEMBER, quote } from '../rule.ts';
+import { about, fields, MODERN, NOVEMBER, quote } from '../rule.ts';
 import type { Connect } from './line.ts';
 import { Inconclusive, isDenied, type Reply, Session } from './session.ts';
 import type { Way } from './ways.ts';
@@ -57,7 +58,7 @@ export class Survey {
   capabilities: JsonObject = {};
   /** The first `initialize`, `server/discover`, an unknown revision after that, and an unknown revision alone. */
   readonly attempts: { [name in 'first' | 'discover' | 'afterDiscover' | 'unknown']?: Attempt } = {};
-  /** Why nothing could be checked, where that is no fault of the server. */
+  /** Why the check could not go on, where that is no fault of the server. */
   problem: string | undefined;
   /** Evidence for the rule that is running. */
   shown: Line[] = [];
@@ -67,6 +68,7 @@ export class Survey {
   #newest = '';
   /** The longest that the server has taken to start and answer. */
   #startMs = 0;
+  #failsToRestart = false;
 
   constructor(way: Way, judge: Judge, options: SurveyOptions) {
     this.way = way;
@@ -81,6 +83,12 @@ export class Survey {
 
   note(text: string): void {
     this.notes.add(text);
+  }
+
+  /** Ends the check for want of credentials. */
+  deny(what: string): void {
+    const advice = this.way.denial ? messageOf(this.way.denial) : 'Give the credentials with --header';
+    this.problem ??= `${what}, so the check is incomplete. ${advice}`;
   }
 
   /** Runs `work` on a connection of its own. */
@@ -109,8 +117,10 @@ export class Survey {
       await this.#scout();
     }
     this.spoken.sort().reverse();
-    const { isAnswered, result } = this.attempts.first ?? {};
-    const speaksAnother = this.#options.revisions ? isAnswered : typeof result?.protocolVersion === 'string';
+    const { first, discover } = this.attempts;
+    const speaksAnother = this.#options.revisions
+      ? first?.isAnswered
+      : typeof first?.result?.protocolVersion === 'string' || supportedBy(discover)?.includes(MODERN) === false;
     if (this.spoken.length === 0 && speaksAnother) this.problem ??= `The server does not speak ${wanted.join(' or ')}`;
 
     const versions = [this.spoken.find((version) => version !== MODERN) ?? this.spoken[0] ?? NOVEMBER];
@@ -123,7 +133,8 @@ export class Survey {
   /** Stops at a server that is silent or dead at its first handshake, since each would cost a long wait, and says so. */
   async #visitLegacy(wanted: readonly Version[]): Promise<boolean> {
     for (const version of VERSIONS.filter((version) => version !== MODERN && wanted.includes(version))) {
-      if (!this.spoken.includes(version) && !this.problem) await this.#visit(version, wanted);
+      const isRuledOut = supportedBy(this.attempts.first)?.includes(version) === false;
+      if (!this.spoken.includes(version) && !this.problem && !isRuledOut) await this.#visit(version, wanted);
       const { first } = this.attempts;
       if (first && !first.isAnswered && !first.status) return true;
     }
@@ -134,6 +145,7 @@ export class Survey {
   async #scout(): Promise<boolean> {
     const { attempts } = this;
     if (!this.spoken.some((version) => version !== MODERN)) return true;
+    if (this.#failsToRestart) return false;
     this.#options.onProgress?.('version negotiation');
     const negotiate = async (session: Session) => {
       const attempt = attemptOf(session, await session.exchange(session.initialize(UNKNOWN_VERSION)));
@@ -152,7 +164,7 @@ export class Survey {
       attempts.discover = attemptOf(session, { ...probe, result: probe.sent.messages[0]?.answer?.result });
     });
     attempts.unknown = attempts.afterDiscover?.result ? attempts.afterDiscover : await this.session(negotiate);
-    return this.transport === 'http' || (this.known.isModern === true && attempts.discover?.result !== undefined);
+    return this.known.isModern === true && attempts.discover?.result !== undefined;
   }
 
   async #visit(asked: Version, wanted: readonly Version[]): Promise<void> {
@@ -191,11 +203,13 @@ export class Survey {
     const isFirst = !this.attempts.first;
     this.attempts.first ??= attempt;
     const { status, result, sent } = attempt;
-    if (isFirst && sent.delivery.failure && !status && this.transport === 'http') throw sent.delivery.failure;
-    if (isFirst && isDenied(attempt)) {
-      const advice = this.way.denial ? messageOf(this.way.denial) : 'Give the credentials with --header';
-      this.problem = `The server answered HTTP ${status}, so no more than that answer could be checked. ${advice}`;
+    if (!attempt.isAnswered && session.loss?.rule === 'server-died' && this.attempts.first.isAnswered) {
+      this.#failsToRestart = true;
+      const reason = `A later start, for ${version}, failed. Does the server leave a lock or a port behind?`;
+      session.loss = { rule: 'unavailable', reason: `${reason} ${session.loss.reason}` };
     }
+    if (isFirst && sent.delivery.failure && !status && this.transport === 'http') throw sent.delivery.failure;
+    if (isFirst && isDenied(attempt)) this.deny(`The server answered HTTP ${status}`);
     if (isFirst && (status === 404 || status === 405) && version !== MODERN && (await this.way.speaksOldHttp?.(this))) {
       this.note('The server is on HTTP+SSE, which is deprecated. Only its messages were checked, and not its HTTP');
       this.attempts.first = undefined;
@@ -206,13 +220,13 @@ export class Survey {
       const offered = result?.protocolVersion;
       if (!isOpen && offered) this.note(`The server offers ${quote(offered)} in its handshake, which is not checked`);
       if (!attempt.isAnswered && !status && !session.loss && this.spoken.length > 0) {
-        session.report('no-answer', about('initialize', `initialize for ${version} got ${attempt.outcome}`));
+        session.report('slow-answer', about('initialize', `initialize for ${version} got ${attempt.outcome}`));
       }
       return isOpen;
     }
     this.attempts.discover = attempt;
-    const versions = result?.supportedVersions;
-    isOpen &&= this.known.isModern === true && (!Array.isArray(versions) || versions.includes(MODERN));
+    if (supportedBy(attempt)?.includes(MODERN) === false) return false;
+    isOpen &&= this.known.isModern === true;
     if (isOpen || !attempt.isAnswered || session.loss) return isOpen;
     // A modern server that lacks discovery still shows itself in any other result.
     const { result: listed } = await session.exchange(session.request('tools/list', {}, {}), undefined, session.grace);
@@ -232,6 +246,12 @@ export class Survey {
     this.capabilities = capabilities;
     this.lists = conversation.wholeLists;
   }
+}
+
+/** The revisions that a modern server names, in its discovery or as it refuses another. */
+function supportedBy({ result, error }: Partial<Reply> = {}): unknown[] | undefined {
+  const versions = error?.code === UNSUPPORTED_VERSION ? fields(error.data).supported : result?.supportedVersions;
+  return Array.isArray(versions) ? versions : undefined;
 }
 
 function attemptOf(session: Session, reply: Reply): Attempt {

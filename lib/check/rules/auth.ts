@@ -11,7 +11,8 @@ interface Challenge {
   header: string | undefined;
   /** The `resource_metadata` of the challenge. */
   named: string | undefined;
-  isElsewhere: boolean;
+  /** The metadata is on another origin, or redirects to one, or did not come in time. */
+  isOutOfReach: boolean;
   metadata: JsonObject | undefined;
   /** What a token that the server never issued gets. */
   badTokenStatus: number | undefined;
@@ -36,11 +37,12 @@ async function meet(session: Session): Promise<Challenge | undefined> {
       ? [new URL(named)]
       : []
     : [url, new URL(url.origin)].map((base) => wellKnown(base, RESOURCE_METADATA));
-  const isElsewhere = places.some(({ origin }) => origin !== url.origin);
+  let isOutOfReach = places.some(({ origin }) => origin !== url.origin);
   let metadata: JsonObject | undefined;
-  for (const place of isElsewhere ? [] : places) {
+  for (const place of isOutOfReach ? [] : places) {
     const { status, sent } = await session.exchange(undefined, { method: 'GET', url: place, anonymous: true });
     evidence.push(...session.recent);
+    isOutOfReach ||= !status;
     if (status === 200 && sent.delivery.body !== undefined) metadata = fields(sent.delivery.body);
     if (metadata) break;
   }
@@ -52,7 +54,7 @@ async function meet(session: Session): Promise<Challenge | undefined> {
   return {
     header,
     named,
-    isElsewhere,
+    isOutOfReach,
     metadata,
     evidence,
     badTokenStatus: bad.status,
@@ -92,9 +94,9 @@ export const AUTH_RULES: Rule[] = [
       [MODERN]: 'must basic/authorization/authorization-server-discovery#authorization-server-location',
     },
     fix: 'Serve protected-resource metadata, without credentials, that has at least one of authorization_servers.',
-    ...aboutChallenge(({ named, isElsewhere, metadata }) => {
+    ...aboutChallenge(({ named, isOutOfReach, metadata }) => {
       if (!metadata)
-        return Boolean(named) && !isElsewhere && 'The resource_metadata of the challenge leads to no JSON document';
+        return Boolean(named) && !isOutOfReach && 'The resource_metadata of the challenge leads to no JSON document';
       const { authorization_servers: servers, resource } = metadata;
       // A site may answer every path with some JSON of its own.
       const isMetadata = Boolean(named) || resource !== undefined;

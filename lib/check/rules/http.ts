@@ -26,10 +26,12 @@ const isServed = ({ status = 0 }: Reply) => status >= 200 && status < 300;
 /** A harmless request with some headers changed. A probe learns nothing where HTTP itself failed. */
 export async function tryHeaders(
   session: Session,
-  headers: HttpOptions['headers'],
+  headers: NonNullable<HttpOptions['headers']>,
   request = session.request(session.idle),
 ): Promise<Reply> {
   const reply = await session.exchange(request, { headers });
+  // The server may end a session at any time, which an ordinary request then shows too.
+  if (reply.status === 404 && sessionOf(session) && !(SESSION_HEADER in headers)) await session.isAlive();
   // A denial says nothing of the header, and for Origin and Host it is the right answer.
   if (!reply.status || session.loss || isDenied(reply)) throw new Inconclusive();
   return reply;
@@ -170,7 +172,7 @@ const rules: Rule[] = [
         const code = reply.error?.code;
         const isRefused = code === HEADER_MISMATCH || (code === UNSUPPORTED_VERSION && header === VERSION_HEADER);
         // A proxy in front of the server may refuse without JSON-RPC.
-        if (isRefused || (reply.status === 400 && !reply.isAnswered)) continue;
+        if (isRefused || ((reply.status as number) >= 400 && !reply.isAnswered)) continue;
         const how = value ? `whose ${header} header differs from its body` : `with no ${header} header`;
         session.report('http-header-mismatch', {
           subject: header,

@@ -234,6 +234,6 @@ export const JSONRPC_RULES: Rule[] = [
     id: 'unavailable',
     spec: { [V2024]: 'risk basic/lifecycle', [MODERN]: 'risk basic/index' },
     blocks: true,
-    fix: 'Run the check again when the server can keep up, with a higher --timeout or rate limit. It is incomplete.',
+    fix: 'The check is incomplete. Run it again with a higher --timeout or rate limit, or one --protocol at a time.',
   },
 ];

@@ -8,9 +8,6 @@ import type { Seen } from '../conversation.ts';
 import { UNKNOWN_VERSION } from '../live/survey.ts';
 import { about, fields, JUNE, MARCH, MODERN, NOVEMBER, quote, type Rule, V2024 } from '../rule.ts';
 
-/** How long a server has to leave after the end of its input. */
-const EXIT_MS = 3000;
-
 const legacy = (clause: Rule['spec'][typeof V2024]): Rule['spec'] => ({ [V2024]: clause, [MODERN]: null });
 
 /** The capability that a method belongs to, and the side that declares it. */
@@ -30,8 +27,10 @@ const isLegacyRequest = ({ kind, from, method, message }: Seen, side: Seen['from
 
 export const LIFECYCLE_RULES: Rule[] = [
   {
+    // The server may only be slow to start, or the address wrong.
     id: 'no-revision',
-    spec: legacy('must basic/lifecycle#initialization'),
+    spec: legacy('risk basic/lifecycle#initialization'),
+    blocks: true,
     fix: 'Check that the command or the URL is that of an MCP server. If it is only slow to start, raise --timeout.',
     survey(survey) {
       const { first, discover } = survey.attempts;
@@ -218,8 +217,6 @@ export const SHUTDOWN_RULES: Rule[] = [
     spec: { [V2024]: 'risk basic/lifecycle#shutdown', [MODERN]: 'should basic/transports/stdio#shutdown' },
     transport: 'stdio',
     fix: 'Exit when stdin ends, even with timers or sockets open. Otherwise each client that crashes leaves a server behind.',
-    probe: async (session) =>
-      !(await session.exits(Math.min(EXIT_MS, session.survey.timeout))) &&
-      'The server keeps running after the end of its input',
+    probe: async (session) => !(await session.exits()) && 'The server keeps running after the end of its input',
   },
 ];

@@ -21,7 +21,6 @@ import {
 } from '../rule.ts';
 import { isComplete, isRedacted, misfit } from './results.ts';
 
-const MISSING_TOOL = 'plainwire_check_no_such_tool';
 const MAX_VALIDATION_MS = 1000;
 /** What our validator refuses, though the schema may be valid: other dialects, documents and kinds of pattern. */
 const BEYOND_US = /unsupported dialect|cannot resolve "[^#]|nested over|references loop|regular expression|too many/;
@@ -181,17 +180,6 @@ export const TOOL_RULES: Rule[] = [
         }
       }
       return undefined;
-    },
-  },
-  {
-    id: 'unknown-tool',
-    spec: { [V2024]: 'risk server/tools#error-handling' },
-    fix: "Answer a name that is no tool's with a JSON-RPC error, such as -32602.",
-    // Only where the user lets tools run, since a careless server may run one whatever the name.
-    async probe(session) {
-      if (session.survey.calls.length === 0 || !session.declares('tools')) return undefined;
-      const { result } = await session.ask('tools/call', { name: MISSING_TOOL, arguments: {} });
-      return result && `A call to a tool that does not exist got a result${result.isError ? ' with isError' : ''}`;
     },
   },
 ];

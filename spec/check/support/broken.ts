@@ -149,10 +149,12 @@ export const BROKEN = {
   'parse-error-code': live({ junk: ({ send }) => send({ jsonrpc: '2.0', ...failure(-32603) }) }),
   'no-answer': [
     live(method('logging/setLevel', () => undefined)),
-    live({ first: ({ params }) => params?.protocolVersion === JUNE }, { revisions: [NOVEMBER, JUNE] }),
     http({ http: ({ message }) => message?.method === 'prompts/get' && { status: 500, body: '<h1>Oops</h1>' } }),
   ],
-  'slow-answer': live(method('completion/complete', () => undefined)),
+  'slow-answer': [
+    live(method('completion/complete', () => undefined)),
+    live({ first: ({ params }) => params?.protocolVersion === JUNE }, { revisions: [NOVEMBER, JUNE] }),
+  ],
   'server-died': [live(dyingAt('logging/setLevel')), { child: 'dies' }],
   flood: [
     { child: 'floods lines', also: ['stdio-framing'] },
@@ -168,7 +170,7 @@ export const BROKEN = {
   ],
   unavailable: [
     http({ http: ({ message }) => message?.method === 'prompts/list' && { status: 429 } }),
-    live({ first: ({ id }) => id > 2 }, { also: ['no-answer'] }),
+    live({ first: ({ id }) => id > 2 }, { also: ['slow-answer'] }),
   ],
 
   'no-revision': [
@@ -288,10 +290,6 @@ export const BROKEN = {
   'structured-output': [summing({ ...text('{}'), structuredContent: { sum: '3' } }), summing(text('3'))],
   'structured-text': summing({ content: [], structuredContent: { sum: 3 } }),
   call: [returning({ ...text('Division by zero'), isError: true }), live({ tools: [] }, calling)],
-  'unknown-tool': live(
-    method('tools/call', () => text('3')),
-    calling,
-  ),
 
   'result-shape': [
     withTool(tool('add', {}, { description: null })),

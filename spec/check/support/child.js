@@ -1,4 +1,5 @@
 // The fake server as a process: node child.js [FLAW]
+import { rmSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { encode, fake, tool } from './fake.js';
 
@@ -12,6 +13,12 @@ const FLAWS = {
   log: () => write('{"level":"info","error":null}\n'),
   latin1: () => write(Buffer.from('caf\xe9\n', 'latin1')),
   lingers: () => void setInterval(() => {}, 1000),
+  locks() {
+    writeFileSync(process.argv[3], '', { flag: 'wx' });
+    process.on('exit', () => rmSync(process.argv[3]));
+    const first = ({ params }) => params?.protocolVersion === '2025-06-18' && setTimeout(() => {}, 1200);
+    return { versions: ['2025-11-25', '2025-03-26'], first };
+  },
   silent: () => ({ first: () => true }),
   crash: () => {
     console.error('Cannot find module');

@@ -3,6 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { connect } from 'plainwire/client';
+import { compileSchema } from 'plainwire/schema';
+import { z } from 'zod';
 
 test('the zod example publishes JSON Schema, and applies its default', async (t) => {
   // Evaluated in this folder, since zod is not among the root's packages.
@@ -15,4 +17,10 @@ test('the zod example publishes JSON Schema, and applies its default', async (t)
   });
   assert.equal((await client.callTool('greet')).content[0].text, 'Hello, world');
   assert.match((await client.callTool('greet', { name: 7 })).content[0].text, /name: expected a string, got 7/);
+});
+
+test('a zod schema inside JSON Schema is refused, and the JSON Schema that zod gives is not', () => {
+  const holding = (a) => ({ type: 'object', properties: { a } });
+  assert.throws(() => compileSchema(holding(z.number().min(5))), /got a library's schema/);
+  assert.equal(compileSchema(holding(z.toJSONSchema(z.number().min(5)))).test({ a: 1 }), false);
 });

@@ -21,6 +21,7 @@ export class RpcError extends Error implements ErrorObject {
 
   constructor(code: number, message: string, data?: unknown) {
     super(message);
+    if (typeof code !== 'number') throw new TypeError('RpcError takes a code, and then a message');
     this.code = code;
     this.data = data;
   }
@@ -44,6 +45,8 @@ export function toRpcError(thrown: unknown): RpcError {
 }
 
 export function messageOf(error: unknown): string {
-  const message = (error as Error | undefined)?.message ?? error;
+  // A connection that is refused on several addresses fails with an AggregateError that has no message.
+  const { message: own, errors } = Object(error) as Partial<AggregateError>;
+  const message = (own || errors?.[0]?.message) ?? error;
   return typeof message === 'object' ? 'Unknown error' : String(message);
 }

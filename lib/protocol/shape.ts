@@ -60,7 +60,10 @@ function isSameJson(one: string, other: string): boolean {
 }
 
 export function shapePromptResult(result: GetPromptResult, revision: Revision): GetPromptResult {
-  const messages = result.messages.map(({ role, content }) => ({ role, content: shapeContent(content, revision) }));
+  const messages = result.messages.map(({ role, content }) => {
+    if (role !== 'user' && role !== 'assistant') throw new TypeError("A message's role must be user or assistant");
+    return { role, content: shapeContent(content, revision) };
+  });
   return { ...result, messages };
 }
 

@@ -11,7 +11,7 @@ import {
   withoutValidation,
 } from './keywords.ts';
 import { resolveUri } from './uri.ts';
-import { describe, type JsonObject, kindOf, memberOf } from './values.ts';
+import { describe, type JsonObject, kindOf, memberOf, OBJECT } from './values.ts';
 
 /** A fault in a schema itself, as opposed to a value that does not fit it. */
 export class SchemaError extends Error {
@@ -53,6 +53,10 @@ export function refuse(path: string, cause: string): never {
   throw new SchemaError(`Invalid schema at ${path}: ${cause}`);
 }
 
+/** Its rules would go unenforced. The plain JSON Schema that zod gives has the mark too, but hidden. */
+const isOfLibrary = (schema: object): boolean =>
+  '~standard' in schema && (schema.constructor !== Object || Object.keys(schema).includes('~standard'));
+
 /** Checks the form of every keyword in one walk, and notes the resources, anchors and references on the way. */
 export function catalogue(root: unknown, dialect: Vocabulary, documents: JsonObject = {}): Catalog {
   const references: Reference[] = [];
@@ -93,6 +97,9 @@ export function catalogue(root: unknown, dialect: Vocabulary, documents: JsonObj
     if (!(isSchema || form[2])) return;
     if (path.length > MAX_DEPTH) refuse(path.slice(0, 8).join('/'), `nested over ${MAX_DEPTH} deep; use $ref`);
     const object = value as Keywords;
+    if (isSchema && kind === OBJECT && isOfLibrary(object)) {
+      refuse(path.join('/'), "expected JSON Schema, got a library's schema; use one kind throughout");
+    }
     const resource = isSchema ? identify(object, parent) : parent;
     for (const key of Object.keys(object)) {
       const expected = isSchema ? resource.vocabulary.get(key) : form[2];

@@ -1,5 +1,5 @@
 import type { Awaitable } from '../jsonrpc/awaitable.ts';
-import type { JsonObject } from '../jsonrpc/json.ts';
+import { isObject, type JsonObject } from '../jsonrpc/json.ts';
 import type { MethodRule } from '../protocol/revisions.ts';
 import type { TemplateVariables } from '../protocol/uri-template.ts';
 import type { Registration } from './catalog.ts';
@@ -58,10 +58,11 @@ export class Server {
     definition: ToolDefinition<Input, Output, Exact>,
     handler: ToolHandler<NoInfer<Exact extends true ? WithBigInts<Args> : Args>, NoInfer<Structured>>,
   ): Registration {
+    checkOrder(name, definition, handler);
     if (definition.taskSupport && !this.#registry.options.tasks) {
       throw new TypeError(`Tool ${name} has taskSupport, so createServer needs tasks: tasks() from plainwire/tasks`);
     }
-    return this.#registry.tools.add(toolEntry(name, definition, requireHandler(name, handler)));
+    return this.#registry.tools.add(toolEntry(name, definition, handler));
   }
 
   /** Adds a resource, or where `uri` is an RFC 6570 template, all those that match it. */
@@ -70,8 +71,9 @@ export class Server {
     definition: ResourceDefinition<keyof TemplateVariables<Uri>>,
     handler: ResourceHandler<TemplateVariables<Uri>>,
   ): Registration {
+    checkOrder(uri, definition, handler);
     const { resources, templates } = this.#registry;
-    const rest = [definition as ResourceDefinition, requireHandler(uri, handler)] as const;
+    const rest = [definition as ResourceDefinition, handler] as const;
     return uri.includes('{') ? templates.add(templateEntry(uri, ...rest)) : resources.add(resourceEntry(uri, ...rest));
   }
 
@@ -80,7 +82,8 @@ export class Server {
     definition: PromptDefinition<List>,
     handler: PromptHandler<PromptArguments<List>>,
   ): Registration {
-    return this.#registry.prompts.add(promptEntry(name, definition, requireHandler(name, handler)));
+    checkOrder(name, definition, handler);
+    return this.#registry.prompts.add(promptEntry(name, definition, handler));
   }
 
   /** Tells the clients that have subscribed to a resource that it has changed. */
@@ -123,7 +126,7 @@ export function createServer(options: ServerOptions): Server {
   return new Server(options);
 }
 
-function requireHandler<Handler>(name: string, handler: Handler): Handler {
-  if (typeof handler === 'function') return handler;
-  throw new TypeError(`${name} needs a definition and then a handler function`);
+function checkOrder(name: string, definition: unknown, handler: unknown): void {
+  if (isObject(definition) && typeof handler === 'function') return;
+  throw new TypeError(`${name} needs a definition object and then a handler function`);
 }

@@ -206,3 +206,9 @@ test('an extension is declared and its methods are served', async () => {
   assert.deepEqual([n, ttlMs], [2, 0]);
   assert.throws(() => server.extension('y', {}, { ping: { handle: () => ({}) } }), /method ping already/);
 });
+
+test('a prompt message with a role that MCP lacks is not sent', async () => {
+  const server = testServer();
+  server.prompt('p', {}, () => ({ messages: [{ role: 'system', content: { type: 'text', text: 'Be brief' } }] }));
+  assert.match((await wire(server).request('prompts/get', { name: 'p' })).error.message, /must be user or assistant/);
+});

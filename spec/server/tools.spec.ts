@@ -103,6 +103,9 @@ test('a bad definition fails when it is registered', () => {
   refuses(/outputSchema of tool u/, 'u', { outputSchema: { $ref: '#/nowhere' } });
   refuses(/needs tasks: tasks\(\)/, 'u', { taskSupport: 'optional' });
   refuses(/then a handler function/, 'u', {}, null);
+  refuses(/needs a definition object/, 'u', 'A description');
+  const nested = object({ a: { type: 'number', '~standard': {} } });
+  refuses(/#\/properties\/a: expected JSON Schema, got a library's schema/, 'u', { inputSchema: nested });
   assert.throws(() => testServer({ version: undefined }), /a name and a version/);
   assert.throws(() => testServer({ pageSize: 0 }), /pageSize/);
   assert.throws(() => testServer({ maxConcurrent: 0 }), /maxConcurrent must be a number above 0/);
@@ -244,4 +247,10 @@ test('a rule that clients cannot digest is enforced behind a flat schema, which 
   assert.deepEqual((await request('tools/list')).result.tools[0].inputSchema, inputSchema);
   assert.match(textOf(await call('t', {})), /fits no alternative/);
   assert.equal(textOf(await call('t', { body: { any: 1 } })), '{"body":{"any":1}}');
+});
+
+test('an error with no message of its own, or an RpcError with no code, still says something', async () => {
+  const textFor = async (make) => textOf(await withTool({}, async () => Promise.reject(make())).call('t'));
+  assert.equal(await textFor(() => new AggregateError([new Error('connect ECONNREFUSED')])), 'connect ECONNREFUSED');
+  assert.match(await textFor(() => new RpcError('Not allowed')), /takes a code, and then a message/);
 });

@@ -1,10 +1,11 @@
 import type { Client } from '../client/client.ts';
-import { METHOD_NOT_FOUND, RemoteError } from '../jsonrpc/errors.ts';
+import { ProtocolError } from '../client/errors.ts';
+import { METHOD_NOT_FOUND, messageOf, RemoteError } from '../jsonrpc/errors.ts';
 import { didYouMean } from '../text/suggest.ts';
 import { CONVERSATION_FLAGS, converse } from './client/conversation.ts';
 import { type Parameter, parameterLabel, promptArguments, schemaParameters } from './client/signatures.ts';
 import { asText, oneLine, styled } from './client/terminal.ts';
-import { CommandError, defineCommand, EXIT_OK } from './command.ts';
+import { CommandError, defineCommand, EXIT_FAILED, EXIT_OK } from './command.ts';
 import { TARGET_HELP } from './target.ts';
 
 const WIDTH = 120;
@@ -33,33 +34,44 @@ ${TARGET_HELP}`,
     if (extra.length > 0) throw new CommandError("Give one name at most. A server's command goes last, after --");
 
     return converse(invocation, async ({ client, terminal, options }) => {
-      const all = await readOffers(client, options.signal);
+      let exitCode = EXIT_OK;
+      const all = await readOffers(client, options.signal, (kind, error) => {
+        terminal.note(`Cannot list the ${kind}: ${messageOf(error)}`, 'red');
+        exitCode = EXIT_FAILED;
+      });
       const offers = name === undefined ? all : only(name, all);
       const { serverInfo, protocolVersion, capabilities, instructions } = client;
       if (invocation.flags.json) {
         terminal.printJson({ serverInfo, protocolVersion, capabilities, instructions, ...offers });
       } else if (name !== undefined) terminal.print(Object.values(sections(offers)).flat().map(inFull).join('\n\n'));
       else terminal.print(overview(client, offers));
-      return EXIT_OK;
+      return exitCode;
     });
   },
 });
 
-async function readOffers(client: Client, signal: AbortSignal | undefined) {
+/** A list that the server fails to give does not cost the others. */
+async function readOffers(
+  client: Client,
+  signal: AbortSignal | undefined,
+  onFailure: (kind: string, error: Error) => void,
+) {
   const { tools: hasTools, resources: hasResources, prompts: hasPrompts } = client.capabilities;
-  const read = async <Item>(declared: unknown, list: () => Promise<Item[]>) =>
-    !declared
-      ? []
-      : list().catch((error) => {
-          if (error instanceof RemoteError && error.code === METHOD_NOT_FOUND) return [];
-          throw error;
-        });
+  const read = async <Item>(kind: string, declared: unknown, list: () => Promise<Item[]>) => {
+    try {
+      return declared ? await list() : [];
+    } catch (error) {
+      if (!(error instanceof RemoteError || error instanceof ProtocolError)) throw error;
+      if (!(error instanceof RemoteError && error.code === METHOD_NOT_FOUND)) onFailure(kind, error);
+      return [];
+    }
+  };
   const [tools, resources, resourceTemplates, prompts] = await Promise.all([
     // A server that declares nothing has usually just forgotten to.
-    read(hasTools ?? !(hasResources ?? hasPrompts), () => client.listTools({ signal })),
-    read(hasResources, () => client.listResources({ signal })),
-    read(hasResources, () => client.listResourceTemplates({ signal })),
-    read(hasPrompts, () => client.listPrompts({ signal })),
+    read('tools', hasTools ?? !(hasResources ?? hasPrompts), () => client.listTools({ signal })),
+    read('resources', hasResources, () => client.listResources({ signal })),
+    read('resource templates', hasResources, () => client.listResourceTemplates({ signal })),
+    read('prompts', hasPrompts, () => client.listPrompts({ signal })),
   ]);
   return { tools, resources, resourceTemplates, prompts };
 }

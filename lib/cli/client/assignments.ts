@@ -13,7 +13,9 @@ export function parseAssignments(words: readonly string[]): Assignments {
       throw new CommandError(`${JSON.stringify(word)} is not NAME=VALUE. A server's command goes last, after --`);
     }
     const name = word.slice(0, equals);
-    assignments.set(name, [...(assignments.get(name) ?? []), word.slice(equals + 1)]);
+    const values = assignments.get(name) ?? [];
+    values.push(word.slice(equals + 1));
+    assignments.set(name, values);
   }
   return assignments;
 }

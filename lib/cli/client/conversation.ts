@@ -67,8 +67,12 @@ export async function converse(
   for (const name of SIGNALS) process.on(name, interrupt);
   // A reader that has seen enough, such as `head`, is no failure.
   process.stdout.on('error', (error) => {
-    if (error.code !== 'EPIPE') throw error;
+    if (error.code === 'EPIPE') return;
+    terminal.note(`Cannot write the result: ${error.message}`, 'red');
+    process.exit(EXIT_FAILED);
   });
+  // Nor is a call given up because nobody reads the remarks on it.
+  process.stderr.on('error', () => {});
 
   let client: Client | undefined;
   try {

@@ -51,11 +51,19 @@ export class Interview {
     const validator = validatorFor(schema);
     const required = Array.isArray(schema.required) ? schema.required : [];
     const given = [...this.#answers].filter(([name]) => Object.hasOwn(fields, name));
-    let content: JsonObject = {};
+    const content: JsonObject = Object.create(null);
+    /** Keeps the value of `texts`, or says what is wrong with it. */
+    const enter = (name: string, texts: string[]): string | undefined => {
+      try {
+        content[name] = fieldValue(validator, fields[name] as JsonObject, name, texts);
+        return undefined;
+      } catch (error) {
+        if (error instanceof CommandError) return error.message;
+        throw error;
+      }
+    };
     for (const [name, texts] of given) {
-      const fault = tryValue(validator, fields[name] as JsonObject, name, texts, (value) => {
-        content = { ...content, [name]: value };
-      });
+      const fault = enter(name, texts);
       if (fault) return this.#giveUp(`--answer ${fault}`);
     }
     const open = Object.entries(fields).filter(([name]) => !Object.hasOwn(content, name));
@@ -76,13 +84,8 @@ export class Interview {
         for (let fault: string | undefined = ''; fault !== undefined; ) {
           if (fault) this.#terminal.note(fault, 'yellow');
           const text = await ask(`${oneLine(field.title ?? name)} (${oneLine(hint(field) + fallback)}): `);
-          if (text === '') fault = optional ? undefined : 'This needs an answer. Ctrl-D cancels';
-          else {
-            const texts = field.type === 'array' ? text.split(',').map((item) => item.trim()) : [text];
-            fault = tryValue(validator, field, name, texts, (value) => {
-              content = { ...content, [name]: value };
-            });
-          }
+          if (text !== '') fault = enter(name, [text]);
+          else fault = optional ? undefined : 'This needs an answer. Ctrl-D cancels';
         }
       }
       const send = await agrees(ask, open.length > 0 ? 'Send these answers?' : 'Accept?');
@@ -97,25 +100,17 @@ export class Interview {
   }
 }
 
-/** Passes the value of `texts` to `keep`, or says what is wrong with it. */
-function tryValue(
-  validator: Validator,
-  field: JsonObject,
-  name: string,
-  texts: string[],
-  keep: (value: unknown) => void,
-) {
-  const spelled = texts.map((text) => (field.type === 'boolean' && YES_OR_NO.get(text.trim().toLowerCase())) || text);
-  try {
-    const values = typedValues(validator, new Map([[name, spelled]]));
-    const fault = faultOf(validator, values, name);
-    if (fault) return `${fault.path}: ${fault.message}`;
-    keep(values[name]);
-    return undefined;
-  } catch (error) {
-    if (error instanceof CommandError) return error.message;
-    throw error;
-  }
+function fieldValue(validator: Validator, field: JsonObject, name: string, texts: string[]): unknown {
+  const spelled = texts.flatMap((text) => {
+    if (field.type === 'boolean') return YES_OR_NO.get(text.trim().toLowerCase()) ?? text;
+    // Commas part the choices, but for a choice that has a comma of its own, and for JSON.
+    const isWhole = field.type !== 'array' || text.startsWith('[') || !faultOf(validator, { [name]: [text] }, name);
+    return isWhole ? text : text.split(',').map((item) => item.trim());
+  });
+  const values = typedValues(validator, new Map([[name, spelled]]));
+  const fault = faultOf(validator, values, name);
+  if (fault) throw new CommandError(`${fault.path}: ${fault.message}`);
+  return values[name];
 }
 
 function hint(field: JsonObject): string {

@@ -4,8 +4,8 @@ import { aliasesOf, UNMARKED_STEPS } from './versions.ts';
 
 /** Names of tools, in which `*` stands for any text. */
 export interface Selection {
-  include: string[];
-  exclude: string[];
+  include?: string[];
+  exclude?: string[];
 }
 
 const SHOWS_ENVIRONMENT = /\b(show|display|print|dump|log|list)s? (\w+ )?env(ironment)?\b/i;
@@ -24,7 +24,7 @@ function isHidden({ name, title, step, parameters }: Step): boolean {
 
 /** A hidden step is offered only where `include` has its whole name, so that no wildcard reveals one by accident. */
 export function selectSteps(steps: Step[], { include, exclude }: Selection, warn: (message: string) => void): Step[] {
-  const matching = (patterns: string[]) =>
+  const matching = (patterns: string[] = []) =>
     new Set(
       patterns.flatMap((pattern) => {
         const expression = new RegExp(`^${pattern.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*')}$`);
@@ -38,8 +38,6 @@ export function selectSteps(steps: Step[], { include, exclude }: Selection, warn
   const [included, excluded] = [matching(include), matching(exclude)];
   return steps.filter(
     (step) =>
-      !excluded.has(step) &&
-      (include.length === 0 || included.has(step)) &&
-      (!isHidden(step) || include.includes(step.name)),
+      !excluded.has(step) && (!include || included.has(step)) && (!isHidden(step) || include?.includes(step.name)),
   );
 }

@@ -19,7 +19,8 @@ export function readConfig(file: string): JsonObject {
     if (isObject(config)) return config;
     throw new Error('it must hold an object');
   } catch (error) {
-    throw new Error(`${file} cannot be read as JSON in UTF-8: ${messageOf(error)}`);
+    // Node goes on to quote the text, which may hold a token.
+    throw new Error(`${file} cannot be read as JSON in UTF-8: ${messageOf(error).split(/, (\.\.\.)?"/)[0]}`);
   }
 }
 
@@ -38,10 +39,13 @@ export class Options {
   readonly #block: JsonObject;
 
   constructor(stepper: string, variables: Record<string, string | undefined>, config: JsonObject) {
-    const block = config[stepper] ?? (config.options as JsonObject | undefined)?.[stepper];
+    // In any case, as the variables have it in capitals: a block that was passed over would leave every step exposed.
+    const blocks = Object.entries({ ...(config.options as JsonObject), ...config });
+    const [, block = {}] = blocks.findLast(([name]) => name.toUpperCase() === stepper.toUpperCase()) ?? [];
+    if (!isObject(block)) throw new Error(`config.json must give the options of ${stepper} in braces`);
     this.#stepper = stepper;
     this.#variables = variables;
-    this.#block = isObject(block) ? block : {};
+    this.#block = block;
     this.timeoutMs = this.#integer('TIMEOUT_MS', 1, 2 ** 31 - 1) ?? DEFAULT_TIMEOUT_MS;
   }
 
@@ -63,8 +67,9 @@ export class Options {
     return (isObject(value) ? JSON.stringify(value) : String(value).trim()) || undefined;
   }
 
-  list(key: string): string[] {
-    return this.text(key)?.match(/[^\s,]+/g) ?? [];
+  /** An empty array in config.json is a list, and a blank variable is none. */
+  list(key: string): string[] | undefined {
+    return this.text(key)?.match(/[^\s,]+/g) ?? (Array.isArray(this.#block[key]) ? [] : undefined);
   }
 
   port(key: string): number | undefined {

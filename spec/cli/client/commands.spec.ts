@@ -79,6 +79,17 @@ describe('list', () => {
     assertEnded(await run('list reveiw'), 2, /Did you mean "review"\?/);
   });
 
+  test('shows the other lists where one fails, and exits with 1', async (t) => {
+    const { url } = await rawHttp(t, () => {}, {
+      initialize: ({ protocolVersion }) => ({ protocolVersion, capabilities: { tools: {}, resources: {} } }),
+      'tools/list': () => ({ tools: [{ name: 'a', inputSchema: {} }] }),
+      'resources/list': () => Promise.reject({ code: -32603, message: 'No database' }),
+    });
+    const outcome = await plainwire(['list', '--url', url]);
+    assert.match(outcome.stdout, /Tools:\n {2}a\(\)/);
+    assertEnded(outcome, 1, /^Cannot list the resources: No database\n$/);
+  });
+
   test('copes with a server that has no lists, or odd schemas', async (t) => {
     assert.match((await plainwire(['list', ...PIPE_SERVER])).stdout, /It offers no tools, resources or prompts/);
     const inputSchema = object({
@@ -224,6 +235,16 @@ describe('call', () => {
     assert.deepEqual([env.SHOP_KEY, env.PLAINWIRE_TOKEN_FILE], ['k', undefined]);
   });
 
+  test('a full disk is a failure, and a reader that has left is none', async (t) => {
+    const run = await serving(t, (_, { log }) => {
+      log('info', 'working');
+      return 'done';
+    });
+    assertEnded(await run('call t', { broken: { stdout: 'ENOSPC' } }), 1, /Cannot write the result: ENOSPC/);
+    assert.equal((await run('call t', { broken: { stdout: 'EPIPE' } })).code, 0);
+    assert.deepEqual(await run('call t', { broken: { stderr: 'EPIPE' } }), printed('done\n'));
+  });
+
   test('Ctrl-C ends the command and its server with 130', async () => {
     const child = spawn(process.execPath, [
       '--import',
@@ -277,7 +298,8 @@ describe('call, where the server asks', () => {
 
   test('--answer fills it in, and without a terminal nothing is agreed to for the user', async (t) => {
     const run = await asking(t, form);
-    assert.deepEqual(answerIn(await run('call t --answer name=A --answer age=20')).content, {
+    assert.deepEqual(answerIn(await run('call t --answer name=A --answer age=20 --answer extras=bag,bow')).content, {
+      extras: ['bag', 'bow'],
       name: 'A',
       age: 20,
       size: 'S',

@@ -23,13 +23,15 @@ export function folderWith(t, files = {}) {
 /**
  * Runs a command in this process, on streams of its own, so only one can run at a time. With `tty` they pass for a
  * terminal, on which `input` has been typed. With `interrupt`, Ctrl-C is pressed at the first remark on stderr.
+ * `broken` gives the code with which writes to a stream fail.
  */
-export async function plainwire([name, ...words], { tty = false, input = '', interrupt = false } = {}) {
+export async function plainwire([name, ...words], { tty = false, input = '', interrupt = false, broken = {} } = {}) {
   const { default: command } = await import(`../../../lib/cli/${name}.ts`);
   const seen = { stdout: '', stderr: '' };
   const gathering = (stream) =>
     new Writable({
       write(chunk, _, done) {
+        if (broken[stream]) return done(Object.assign(new Error(broken[stream]), { code: broken[stream] }));
         if (interrupt && !seen.stderr) process.listeners('SIGINT').at(-1)('SIGINT');
         seen[stream] += chunk;
         done();
@@ -39,7 +41,7 @@ export async function plainwire([name, ...words], { tty = false, input = '', int
   const mocks = Object.entries(streams).map(([key, stream]) =>
     mock.getter(process, key, () => Object.assign(stream, { isTTY: tty })),
   );
-  mocks.push(mock.method(process, 'exit', (code) => (process.exitCode = code)));
+  mocks.push(mock.method(process, 'exit', (code) => (seen.code ??= code)));
   try {
     await runCommand(`plainwire ${name}`, command, words);
     await new Promise(setImmediate);

@@ -16,14 +16,14 @@ const STEPS = [
   ...stepsOf('Haibun', { until: { gwta: 'until {a} is {b}' } }),
 ];
 
-const selected = (selection, warn = assert.fail) =>
-  selectSteps(STEPS, { include: [], exclude: [], ...selection }, warn).map(({ name }) => name);
+const selected = (selection, warn = assert.fail) => selectSteps(STEPS, { ...selection }, warn).map(({ name }) => name);
 
 test('steps that are marked, leak, nest or block are hidden', () => {
   assert.deepEqual(selected({}), ['Vars-set', 'Vars-envelope', 'Web-open']);
 });
 
 test('a whole name reveals a hidden step, and a wildcard does not', () => {
+  assert.deepEqual(selected({ include: [] }), []);
   assert.deepEqual(selected({ include: ['Web-*', '*until'] }), ['Web-open']);
   assert.deepEqual(selected({ include: ['Web-*', 'Web-env'] }), ['Web-open', 'Web-env']);
 });

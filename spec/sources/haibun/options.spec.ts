@@ -9,7 +9,7 @@ const given = (block) => new Options('Shop', {}, { Shop: block });
 
 test('a variable wins over the block, unless it is blank', () => {
   const block = { A: 'block', B: 'block', C: { x: 1 } };
-  for (const config of [{ Shop: block }, { options: { Shop: block } }]) {
+  for (const config of [{ Shop: block }, { SHOP: block }, { options: { Shop: block } }]) {
     const options = new Options('Shop', { HAIBUN_O_SHOP_A: ' variable\r', HAIBUN_O_SHOP_B: ' ' }, config);
     assert.deepEqual(
       [...'ABCD'].map((key) => options.text(key)),
@@ -20,7 +20,8 @@ test('a variable wins over the block, unless it is blank', () => {
 
 test('a list is an array, or text with commas or spaces', () => {
   for (const LIST of [['a', 'b*'], 'a, b*,', 'a b*']) assert.deepEqual(given({ LIST }).list('LIST'), ['a', 'b*']);
-  assert.deepEqual(given({}).list('LIST'), []);
+  assert.deepEqual(given({ LIST: [] }).list('LIST'), []);
+  assert.equal(given({}).list('LIST'), undefined);
 });
 
 test('ports and time limits are whole numbers within bounds', () => {
@@ -44,6 +45,7 @@ test('a token must be there and fit a header, and no error repeats it', () => {
 });
 
 test('a misspelt key of the block is refused', () => {
+  assert.throws(() => given(['A']), /options of Shop in braces/);
   given({ A: 1 }).refuseAllBut(['A', 'B']);
   assert.throws(() => given({ a: 1 }).refuseAllBut(['A', 'B']), /gives Shop the option a\. Use one of A, B/);
 });
@@ -59,10 +61,10 @@ test("config.json is the one that Haibun's command line would choose", (t) => {
   assert.equal(from('-c', join(folder, 'flag/config.json')), 'flag');
 });
 
-test('a config.json that cannot be read is named', (t) => {
-  for (const content of ['[]', '{"a": 1,}', Buffer.from('\uFEFF{}', 'utf16le')]) {
+test('a config.json that cannot be read is named, and not quoted', (t) => {
+  for (const content of ['[]', '{"a": 1,}', '{"TOKEN": sesame}', Buffer.from('\uFEFF{}', 'utf16le')]) {
     const file = join(folderWith(t, { 'config.json': content }), 'config.json');
-    assert.throws(() => readConfig(file), /config\.json cannot be read as JSON in UTF-8/);
+    assert.throws(() => readConfig(file), /config\.json cannot be read as JSON in UTF-8(?!.*sesame)/);
   }
 });
 

@@ -6,7 +6,16 @@ import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LEGACY, MODERN, textOf, until } from '../../spec/support/wire.ts';
-import { assertFlat, assertServes, connectTo, repeat, size, startServer, toolCall } from './harness.ts';
+import {
+  assertFlat,
+  assertServes,
+  connectTo,
+  repeat,
+  size,
+  startServer,
+  toolCall,
+  WITH_REPLAY_MIB,
+} from './harness.ts';
 
 const MIB = 2 ** 20;
 const BYTE_MS = size(2, 1000);
@@ -131,7 +140,7 @@ for (const transport of ['http', 'fetch']) {
       await leave(size(6, 1000));
       await until(async () => (await server.hanging()) === 0);
       await assertServes(await connectTo(server, revision));
-      await assertFlat(t, server, before);
+      await assertFlat(t, server, before, revision === LEGACY ? WITH_REPLAY_MIB : 2);
     });
   }
 

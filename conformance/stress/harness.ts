@@ -48,6 +48,9 @@ export async function startServer(t, transport, options = {}) {
   };
 }
 
+/** The streams that legacy clients could resume are kept until there are 20,000, which only a full run comes near. */
+export const WITH_REPLAY_MIB = size(2, 10);
+
 export async function assertFlat(t, server, before, allowedMib = 2) {
   const after = await server.mib();
   t.diagnostic(`memory: ${before.toFixed(1)} MiB, then ${after.toFixed(1)}`);

@@ -1,7 +1,16 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { LEGACY, MODERN, textOf, until } from '../../spec/support/wire.ts';
-import { assertFlat, assertServes, connectTo, repeat, size, startServer, toolCall } from './harness.ts';
+import {
+  assertFlat,
+  assertServes,
+  connectTo,
+  repeat,
+  size,
+  startServer,
+  toolCall,
+  WITH_REPLAY_MIB,
+} from './harness.ts';
 
 const succeeds = (answer, nonce) => !answer.result.isError && textOf(answer) === nonce;
 const fails = (answer, nonce) => answer.result.isError && textOf(answer) === nonce;
@@ -51,8 +60,7 @@ for (const transport of ['stdio', 'http', 'fetch']) {
     await run(calls / 2);
     const before = await server.mib();
     await run(calls / 2);
-    // What legacy clients could still resume is kept up to a bound, and then cut to half.
-    await assertFlat(t, server, before, transport === 'stdio' ? 2 : size(2, 10));
+    await assertFlat(t, server, before, transport === 'stdio' ? 2 : WITH_REPLAY_MIB);
   });
 }
 

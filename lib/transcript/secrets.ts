@@ -24,9 +24,11 @@ const LABEL =
   /([?&#]?)(?<![\w-])([\w-]{3,64})(=|(?:\\?["'])?[ \t]{0,32}(?:(?:=>|:=|[:=])[ \t]{1,32}|[:=](?=\\?["']))|(?<=--[\w-]+) (?!-)|>(?<=<[\w-]+>))(\\?["'])?/g;
 const BARE_VALUE = /(?:(?:Bearer|Basic) )?[^\s&"'\\<>]+/y;
 const QUOTED_VALUE = { '"': /(?:[^"\\\n]|\\[^"]|\\"(?![,}\s]|$))+/y, "'": /[^'\n]+/y };
-/** What follows such a label in source code and manuals: a type, a constant, a call or a variable. */
-const CODE =
-  /^(?:(?:str|string|null|none|undefined|true|false|optional|required|\$\{[\w.]+)\W*$|[a-z_]+\.[a-z_.]+[([])/i;
+/** What follows such a label in source code and manuals: a type, a constant or a variable. */
+const STAND_IN =
+  /^(?:(?:str|string|null|none|undefined|true|false|optional|required|\$\{\w+)\W*$|process\.env\b|os\.(?:environ|getenv)\b)/i;
+/** A plain word, a call or a property, which only a password is likely to resemble. */
+const WORD_OR_CODE = /^(?:[A-Z]?[a-z]{0,15}\W?$|[A-Za-z_.]+\(|[a-z]+\.[A-Za-z_.]+[,;)]?$)/;
 
 /** Text that matches none of these three holds no secret by name or by shape. As one pattern they are far slower. */
 const NAME_HINT =
@@ -89,7 +91,7 @@ function hideLabelled(text: string, hide: Hide): string {
 
 /** Such as "Invalid token: expired", "--- PASS: TestLogin", `password: string` and `api_key=self.api_key`. */
 function isProse(key: string, sign: string, value: string): boolean {
-  if (CODE.test(value) || value.replace(/^(self|this)\.|[,;)]{1,4}$/g, '') === key) return true;
+  if (STAND_IN.test(value) || value.replace(/^(self|this)\.|[,;)]{1,4}$/g, '') === key) return true;
   if (sign === '=') return false;
-  return key + sign === 'PASS: ' || (!/pass|pwd/i.test(key) && /^[A-Z]?[a-z]{0,15}\W?$/.test(value));
+  return key + sign === 'PASS: ' || (!/pass|pwd/i.test(key) && WORD_OR_CODE.test(value));
 }

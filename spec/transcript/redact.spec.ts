@@ -109,6 +109,7 @@ test('leaves alone counts, prices, source code and the output of tests', () => {
     '--- PASS: TestLogin (0.00s)\npass: 12, fail: 0',
     'function login(user: string, password: string) {}',
     'connect(password=password, api_key=self.api_key)\ntoken = os.environ.get("T")',
+    'const token = bearerOf(request); use({ secret: client.secret, password: process.env.PW })',
     'Uses Bearer authentication. Give the --token option. See http://localhost:3000?to=ada@a.test',
   ]) {
     assert.deepEqual(redact({ given }), { given });

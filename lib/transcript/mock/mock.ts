@@ -112,7 +112,8 @@ class MockConnection extends Connection {
     if (scene.after.length > 0) setImmediate(() => this.#followUp(scene));
     if (isObject(error)) throw errorFor({ params: call.params }, error);
     if (call.method === 'initialize' && isObject(result)) this.handshake = agreedTerms(result);
-    return isObject(result) && result.structuredContent ? withNumbers(result) : result;
+    if (!isObject(result) || !result.structuredContent) return result;
+    return { ...result, structuredContent: withNumbers(result.structuredContent) };
   }
 
   /** Goes on with a take in which the client answered as it does now. */

@@ -4,7 +4,8 @@ import type { Version } from '../protocol/revisions.ts';
 import type { Side } from '../transcript/format.ts';
 import type { Redactor } from '../transcript/redact.ts';
 import type { Line } from './conversation.ts';
-import { type Clause, clip, type Fault, LEVELS, type Level, type Rule } from './rule.ts';
+import { type Clause, clip, type Fault, LEVELS, type Rule } from './rule.ts';
+import type { Finding, RuleOptions, Step } from './types.ts';
 
 /** Past this, a rule's further subjects share one finding. */
 const MAX_PER_RULE = 1000;
@@ -14,46 +15,10 @@ const MAX_TEXT = 500;
 const SCANNED_TEXT = 10_000;
 const SHOWN_HEADERS = /^(accept|content-type|host|origin|www-authenticate|authorization|mcp-(?!param).*)$/;
 
-/** One line of the exchange that shows a finding, cut short and without its secrets. */
-export interface Step {
-  from: Side;
-  text: string;
-  /** Its line in a transcript. */
-  line?: number;
-}
-
-export interface Finding {
-  /** The same on every run: the rule's id and, after a colon, what it is about. `client/` goes before a client's. */
-  id: string;
-  rule: string;
-  level: Level;
-  /** Whose fault it is. */
-  side: Side;
-  /** The client that it will break. */
-  client?: string;
-  message: string;
-  fix: string;
-  /** The specification's text or, for a client, the report that the rule comes from. */
-  link: string;
-  /** Those in which it was seen at this level. Empty where it belongs to none in particular. */
-  revisions: Version[];
-  exchange: Step[];
-  accepted: boolean;
-  /** Whether it fails the run. */
-  fails: boolean;
-}
-
 export interface Occurrence extends Clause {
   side: Side;
   version: Version | undefined;
   evidence(): (Line | undefined)[];
-}
-
-export interface Policy {
-  /** Warnings fail the run too. */
-  strict?: boolean;
-  /** Ids of findings, or of whole rules, that do not fail the run. */
-  accepted?: readonly string[];
 }
 
 export class Findings {
@@ -63,7 +28,7 @@ export class Findings {
   readonly #accepted: Set<string>;
   readonly #redactor: Redactor;
 
-  constructor({ strict = false, accepted }: Policy, redactor: Redactor) {
+  constructor({ strict = false, accepted }: RuleOptions, redactor: Redactor) {
     this.#strict = strict;
     this.#accepted = new Set(accepted);
     this.#redactor = redactor;

@@ -1,6 +1,7 @@
 // Whether one schema refuses a value that another took. It reports only what it can show, and ignores the keywords
 // that it cannot reason about (`not`, `if` and the like).
 import { canonicalJson, isObject, type JsonObject } from '../jsonrpc/json.ts';
+import { resolveUri } from '../schema/uri.ts';
 import { fields, plain, quote } from './rule.ts';
 
 /** The keywords that bound each type from below and from above. */
@@ -24,8 +25,6 @@ const MAX_DEPTH = 64;
 const MAX_STEPS = 100_000;
 
 const listOf = (value: unknown): unknown[] => (value === undefined ? [] : [value].flat());
-const valuesOf = (schema: JsonObject) =>
-  'const' in schema ? [schema.const] : Array.isArray(schema.enum) ? schema.enum : undefined;
 const typeOf = (value: unknown) =>
   value === null
     ? 'null'
@@ -34,7 +33,28 @@ const typeOf = (value: unknown) =>
       : typeof value === 'bigint' || Number.isInteger(value)
         ? 'integer'
         : typeof value;
-const typesOf = (schema: JsonObject) => (schema.type ? listOf(schema.type) : valuesOf(schema)?.map(typeOf));
+const isAmong = (type: unknown, types: unknown[]) =>
+  types.includes(type) || (type === 'integer' && types.includes('number'));
+
+/** Those that it lists, less any that its type rules out. */
+function valuesOf(schema: JsonObject): unknown[] | undefined {
+  const listed = 'const' in schema ? [schema.const] : Array.isArray(schema.enum) ? schema.enum : undefined;
+  return listed?.filter((value) => !schema.type || isAmong(typeOf(value), listOf(schema.type)));
+}
+
+function lostType(wide: JsonObject, narrow: JsonObject): unknown {
+  const kept = narrow.type ? listOf(narrow.type) : valuesOf(narrow)?.map(typeOf);
+  const taken = valuesOf(wide)?.map(typeOf) ?? listOf(wide.type ?? 'any type');
+  return kept && taken.find((type) => !isAmong(type, kept));
+}
+
+/** What a local reference points to. */
+function targetOf(reference: string, root: unknown): unknown {
+  const [document, pointer] = resolveUri(reference, '');
+  const [anchor, ...keys] = pointer.split('/');
+  const step = (at: unknown, key: string) => Object(at)[key.replaceAll('~1', '/').replaceAll('~0', '~')];
+  return document || anchor ? undefined : keys.reduce(step, root);
+}
 
 /** A bound as a pair that compares in order, the tighter the greater. `sign` is 1 for a lower bound and -1 for an upper. */
 function reach(schema: JsonObject, keyword: string, sign: number, isInteger: boolean): [limit: number, open: number] {
@@ -73,7 +93,9 @@ function isOutOfBounds(value: unknown, schema: JsonObject): boolean {
 }
 
 function merge(one: JsonObject, other: JsonObject): JsonObject {
-  const properties = { ...fields(one.properties), ...fields(other.properties) };
+  const [first, second] = [fields(one.properties), fields(other.properties)];
+  const properties = { ...first, ...second };
+  for (const key in first) if (Object.hasOwn(second, key)) properties[key] = { allOf: [first[key], second[key]] };
   return { ...one, ...other, properties, required: [...listOf(one.required), ...listOf(other.required)] };
 }
 
@@ -87,11 +109,11 @@ export function narrowings(wideRoot: unknown, narrowRoot: unknown, role: 'input'
 
   /** A schema as the alternatives that it offers, with local references and `allOf` folded in. */
   function branches(schema: unknown, root: unknown, depth = 0): JsonObject[] {
-    if (schema === false) return [];
+    // Some libraries write an optional value as a union with `not: {}`.
+    if (schema === false || (isObject(schema) && canonicalJson(schema.not) === '{}')) return [];
     if (!isObject(schema) || depth > MAX_DEPTH || ++steps > MAX_STEPS) return [{}];
     const { $ref, allOf, anyOf, oneOf, ...own } = schema;
-    const keys = typeof $ref === 'string' && /^#(\/|$)/.test($ref) ? $ref.split('/').slice(1) : undefined;
-    const target = keys?.reduce((at, key) => fields(at)[key.replaceAll('~1', '/').replaceAll('~0', '~')], root);
+    const target = typeof $ref === 'string' ? (targetOf($ref, root) ?? { unresolved: true }) : undefined;
     const groups = [...listOf(target), ...listOf(allOf)].map((part) => [part]);
     for (const union of [anyOf, oneOf]) if (Array.isArray(union)) groups.push(union);
     const types = Array.isArray(own.type) ? own.type.map((type) => ({ ...own, type })) : [own];
@@ -126,14 +148,8 @@ export function narrowings(wideRoot: unknown, narrowRoot: unknown, role: 'input'
     return steps > MAX_STEPS ? [] : faults;
   }
 
-  function lostType(wide: JsonObject, narrow: JsonObject): unknown {
-    const kept = typesOf(narrow);
-    const isKept = (type: unknown) => kept?.includes(type) || (type === 'integer' && kept?.includes('number'));
-    return kept && (typesOf(wide) ?? ['any type']).find((type) => !isKept(type));
-  }
-
   function compareOne(wide: JsonObject, narrow: JsonObject, path: string, depth: number): string[] {
-    if (++steps > MAX_STEPS) return [];
+    if (++steps > MAX_STEPS || wide.unresolved) return [];
     const name = path || (isInput ? 'the input' : 'the output');
     const may = isInput ? 'can no longer be' : 'can now be';
     const type = lostType(wide, narrow);
@@ -164,8 +180,11 @@ export function narrowings(wideRoot: unknown, narrowRoot: unknown, role: 'input'
       // A server that no longer knows an argument refuses it or, worse, ignores it. A new member of a result is harmless.
       else if (isInput) faults.push(`${at(key)} has been removed`);
     }
-    if (isInput && wide.additionalProperties) {
-      faults.push(...compare(wide.additionalProperties, narrow.additionalProperties, at('*'), depth + 1));
+    // An object that names no members is meant to take any. One that names some is not, unless it says so.
+    const isFreeForm = path !== '' && wide.type === 'object' && Object.keys(fields(wide.properties)).length === 0;
+    const others = wide.additionalProperties ?? isFreeForm;
+    if (isInput && others) {
+      faults.push(...compare(others, narrow.additionalProperties, at('*'), depth + 1));
     }
     if (!Array.isArray(wide.items) && !Array.isArray(narrow.items)) {
       faults.push(...compare(wide.items ?? true, narrow.items, `${path}[]`, depth + 1));

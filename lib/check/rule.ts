@@ -7,15 +7,13 @@ import type { Exchange, Listing, Seen } from './conversation.ts';
 import type { Session } from './live/session.ts';
 import type { Survey } from './live/survey.ts';
 import type { Change } from './snapshot.ts';
+import type { Level } from './types.ts';
 
 export const V2024 = '2024-11-05';
 export const MARCH = '2025-03-26';
 export const JUNE = '2025-06-18';
 export const NOVEMBER = '2025-11-25';
 export const MODERN = '2026-07-28';
-
-/** `must` and `should` are the specification's own words. A `risk` breaks neither, but is likely to break a client. */
-export type Level = 'must' | 'should' | 'risk';
 
 /** Weakest first. */
 export const LEVELS: readonly Level[] = ['risk', 'should', 'must'];
@@ -99,3 +97,6 @@ export const quote = (value: unknown) => (value === undefined ? 'nothing' : clip
 
 /** A string as it is, and anything else as JSON. */
 export const plain = (value: unknown) => (typeof value === 'string' ? value : quote(value));
+
+export const firstFew = (texts: string[], count: number, separator = '; ') =>
+  [...texts.slice(0, count), ...(texts.length > count ? ['and more'] : [])].join(separator);

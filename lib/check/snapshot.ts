@@ -3,19 +3,10 @@ import type { JsonObject } from '../jsonrpc/json.ts';
 import type { Version } from '../protocol/revisions.ts';
 import { LISTS, type ListMethod } from './conversation.ts';
 import type { Survey } from './live/survey.ts';
-import { plain } from './rule.ts';
+import { firstFew, plain } from './rule.ts';
+import type { Snapshot } from './types.ts';
 
 export const SNAPSHOT_FORMAT = 1;
-
-export interface Snapshot {
-  snapshot: typeof SNAPSHOT_FORMAT;
-  /** The revision that it was read in, which decides the fields that it has. */
-  revision: Version;
-  tools: JsonObject[];
-  prompts: JsonObject[];
-  resources: JsonObject[];
-  resourceTemplates: JsonObject[];
-}
 
 const KINDS = {
   'tools/list': 'tool',
@@ -36,10 +27,11 @@ export interface Change {
 const METHODS = Object.keys(LISTS) as ListMethod[];
 
 /** Nothing where a list could not be read to its end, since what is missing would then look removed. */
-export function snapshotOf({ lists, capabilities, spoken: [revision] }: Survey): Snapshot | undefined {
-  if (!revision || ['tools', 'prompts', 'resources'].some((name) => capabilities[name] && !lists.has(`${name}/list`))) {
-    return undefined;
-  }
+export function snapshotOf({ offers }: Survey, revision: Version | undefined): Snapshot | undefined {
+  const offer = offers.get(revision);
+  if (!offer) return undefined;
+  const { capabilities, lists } = offer;
+  if (METHODS.some((method) => capabilities[method.split('/')[0] as string] && !lists.has(method))) return undefined;
   const members = METHODS.map((method) => {
     const [member, key] = LISTS[method];
     // A resource's size and date move with its contents, and the order of a list means nothing.
@@ -52,23 +44,37 @@ export function snapshotOf({ lists, capabilities, spoken: [revision] }: Survey):
   return { snapshot: SNAPSHOT_FORMAT, revision, ...Object.fromEntries(members) };
 }
 
-/** Each item of `saved` beside its present self, and the subjects of those that are new. */
-export function compareSnapshots(saved: Snapshot, present: Snapshot): { changes: Change[]; added: string[] } {
-  const bySubject = (snapshot: Snapshot) =>
-    new Map(
-      METHODS.flatMap((method) => {
-        const [[member, key], kind] = [LISTS[method], KINDS[method]];
-        return snapshot[member].map((item) => [`${kind} ${plain(item[key])}`, { kind, item }] as const);
-      }),
-    );
-  const [before, after] = [bySubject(saved), bySubject(present)];
-  return {
-    changes: [...before].map(([subject, { kind, item }]) => ({
-      kind,
-      subject,
-      before: item,
-      after: after.get(subject)?.item,
-    })),
-    added: [...after.keys()].filter((subject) => !before.has(subject)),
-  };
+function itemsOf(snapshot: Snapshot) {
+  return new Map(
+    METHODS.flatMap((method) => {
+      const [[member, key], kind] = [LISTS[method], KINDS[method]];
+      return snapshot[member].map((item) => [`${kind} ${plain(item[key])}`, { kind, item }] as const);
+    }),
+  );
+}
+
+/** Puts each item of `saved` before the rules, beside its present self. */
+export function compareWithSnapshot(survey: Survey, saved: Snapshot): void {
+  const { judge, spoken } = survey;
+  // A definition differs from one revision to the next, so like is compared with like where that can be done.
+  const revision = spoken.includes(saved.revision) ? saved.revision : spoken[0];
+  if (!revision) return;
+  const versions = [revision];
+  const present = snapshotOf(survey, revision);
+  if (!present) {
+    const fault = 'The lists could not all be read, so the snapshot was not compared';
+    judge.trouble('unavailable', fault, { versions, evidence: () => [] });
+    return;
+  }
+  const isAlike = revision === saved.revision;
+  if (!isAlike) survey.note(`The snapshot is of another revision than ${revision}, so no outputSchema was compared`);
+  const [earlier, now] = [itemsOf(saved), itemsOf(present)];
+  for (const [subject, { kind, item }] of earlier) {
+    const after = now.get(subject)?.item;
+    const before = isAlike ? item : { ...item, outputSchema: after?.outputSchema };
+    const evidence = () => [after && { from: 'server' as const, message: after }];
+    judge.apply('change', { versions, evidence }, (rule) => rule.change?.({ kind, subject, before, after }));
+  }
+  const added = [...now.keys()].filter((subject) => !earlier.has(subject));
+  if (added.length > 0) survey.note(`New since the snapshot: ${firstFew(added, 20, ', ')}`);
 }

@@ -1,13 +1,24 @@
+import { Redactor } from '../transcript/redact.ts';
 import type { LocalServer } from '../transport/client/local.ts';
-import { checkWith, rulesFor } from './check.ts';
+import { Findings } from './findings.ts';
+import { Judge } from './judge.ts';
+import { Survey } from './live/survey.ts';
+import { wayTo } from './live/ways.ts';
 import { findingsText, toolsText } from './report/text.ts';
 import { NOVEMBER } from './rule.ts';
+import { sizeOf } from './rules/clients.ts';
+import { rulesFor } from './rules/index.ts';
 
 /** What clients will make of the tools of a server in this program, as text. It only lists them. */
 export async function clientWarnings(server: LocalServer): Promise<string> {
   const rules = rulesFor(undefined).filter(({ id, client, probe }) => id === 'tools-list' || (client && !probe));
-  const report = await checkWith(rules, server, { revisions: [NOVEMBER] });
-  const warnings = findingsText(report);
-  const size = report.tools ? toolsText(report.tools) : 'no tools';
+  const redactor = new Redactor();
+  const findings = new Findings({}, redactor);
+  const judge = new Judge(rules, findings, ['server']);
+  const survey = new Survey(await wayTo(server, redactor), judge, { revisions: [NOVEMBER] });
+  await survey.run();
+  const warnings = findingsText({ findings: findings.list(), revisions: survey.spoken });
+  const tools = survey.offers.get(NOVEMBER)?.lists.get('tools/list');
+  const size = tools ? toolsText(sizeOf(tools.items)) : 'no tools';
   return [...warnings, `The server has ${size}${warnings.length > 0 ? '' : ', and no client warnings'}`].join('\n\n');
 }

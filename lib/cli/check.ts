@@ -1,8 +1,7 @@
 import { constants } from 'node:os';
-import { type CheckOptions, check, checkTranscript, type Report, rulesFor } from '../check/check.ts';
-import { junitReport } from '../check/report/junit.ts';
-import { textReport } from '../check/report/text.ts';
+import { type CheckOptions, check, checkTranscript, junitReport, type Report, textReport } from '../check/index.ts';
 import { clauseOf } from '../check/rule.ts';
+import { rulesFor } from '../check/rules/index.ts';
 import { ConnectionError } from '../client/errors.ts';
 import { messageOf } from '../jsonrpc/errors.ts';
 import { stringifyExact } from '../jsonrpc/json.ts';
@@ -83,9 +82,11 @@ ${TARGET_HELP}`,
 
     const used = new Set(report.findings.map((finding) => entryFor(finding, accepted ?? {})));
     const unused = options.accepted.filter((id) => !used.has(id));
-    // A run that reached no server would throw away every entry, and its reason.
-    const wasReached = !report.problem && !report.findings.some(({ rule }) => rule === 'no-revision');
-    if (flags.accept && flags['update-accepted'] && wasReached) {
+    // A run that was cut short would throw away the entries that it did not get to, and their reasons.
+    const isCutShort = report.problem || report.findings.some(({ rule }) => /^(no-revision|unavailable)$/.test(rule));
+    if (flags['update-accepted'] && isCutShort) {
+      report.notes.push(`${flags.accept} was not written, since the check is incomplete`);
+    } else if (flags.accept && flags['update-accepted']) {
       await writeAccepted(flags.accept, report.findings, accepted ?? {});
       for (const finding of report.findings) Object.assign(finding, { accepted: true, fails: false });
       report.ok = true;

@@ -110,6 +110,27 @@ describe('revisions', () => {
   });
 });
 
+describe('a snapshot invents no change', () => {
+  test('where a tool differs between revisions', async () => {
+    const tools = [tool('add', {}, { outputSchema: { type: 'object' } })];
+    const { snapshot } = await check(inMemory({ tools }), one);
+    const change = ({ result }) =>
+      void (result?.resultType && result.tools?.fill(tool('add', {}, { outputSchema: {} })));
+    assert.deepEqual(idsIn(await check(inMemory({ tools, change }), { snapshot })), []);
+    assert.deepEqual(idsIn(await check(inMemory(), { snapshot, revisions: [MARCH] })), []);
+  });
+
+  test('where the templates cannot be read', async () => {
+    const { snapshot } = await check(inMemory({ templates: [{ name: 'page', uriTemplate: 'page://{id}' }] }), one);
+    const refusing = (code) => inMemory({ methods: { 'resources/templates/list': () => failure(code) } });
+    assert.deepEqual(rulesIn(await check(refusing(-32603), { ...one, snapshot })), ['unavailable']);
+    assert.deepEqual(rulesIn(await check(refusing(-32601), { ...one, snapshot })), [
+      'declared-method',
+      'snapshot-removed',
+    ]);
+  });
+});
+
 describe('traffic', () => {
   test('no tool is called unless one is named, and then once in each revision', async () => {
     assert.equal((await watched({})).methods.has('tools/call'), false);

@@ -24,6 +24,12 @@ test('names each way in which an argument is narrowed, and sees no harm in the r
     [object({ b: string }), object({ b: string }, { allOf: [{ required: ['b'] }] }), 'a.b is now required'],
     [object({ b: string }), object({}), 'a.b has been removed'],
     [{ additionalProperties: string }, { additionalProperties: false }, 'a.* is no longer allowed'],
+    [{ type: 'object' }, { type: 'object', additionalProperties: string }, 'a.* can no longer be any type'],
+    [
+      object({ b: string }),
+      { allOf: [object({ b: { maxLength: 3 } }), object({ b: string })] },
+      'a.b now has maxLength 3',
+    ],
     [string, false, 'a is no longer allowed'],
   ];
   for (const [wide, narrow, fault] of cases) {
@@ -37,6 +43,14 @@ test('the same schema, written another way, is no change', () => {
     [{ type: ['string', 'null'] }, { anyOf: [{ type: 'null' }, string] }],
     [{ enum: ['x', 'y'] }, { anyOf: [{ const: 'y' }, { const: 'x' }] }],
     [string, { ...string, minLength: 0 }],
+    [string, { anyOf: [{ not: {} }, string] }],
+    [
+      { ...number, enum: [1, 2] },
+      { ...integer, enum: [1, 2] },
+    ],
+    [{ type: ['string', 'null'], enum: ['x', null] }, { anyOf: [{ ...string, enum: ['x'] }, { type: 'null' }] }],
+    [string, { $ref: 'https://elsewhere.example/text' }],
+    [object({ b: string }), { ...object({ b: string }), allOf: [object({ b: { description: 'B' } })] }],
     [integer, { ...integer, multipleOf: 1 }],
     [
       { ...integer, minimum: 1 },
@@ -57,6 +71,15 @@ test('references are followed, through cycles too', () => {
   assert.deepEqual(narrowings(tree(integer), tree(number), 'input'), []);
   const loop = { allOf: [{ $ref: '#' }, { $ref: '#' }], anyOf: [{ $ref: '#' }, string] };
   assert.deepEqual(narrowings(loop, structuredClone(loop), 'input'), []);
+});
+
+test('a reference may lead through a list, and be percent-encoded', () => {
+  const via = (leaf) => ({
+    ...object({ a: { $ref: '#/$defs/A%5BB%5D/anyOf/0' } }),
+    $defs: { 'A[B]': { anyOf: [leaf] } },
+  });
+  assert.deepEqual(narrowings(via(number), via(integer), 'input'), ['a can no longer be number']);
+  assert.deepEqual(narrowings(via(number), object({ a: number }), 'input'), []);
 });
 
 test('a result may gain members, and may not lose those that were promised', () => {

@@ -8,6 +8,7 @@ import { VERSIONS, type Version } from '../../protocol/revisions.ts';
 import type { Known, Line, Listing, Transport } from '../conversation.ts';
 import type { Judge } from '../judge.ts';
 import { about, fields, MODERN, NOVEMBER, quote } from '../rule.ts';
+import type { Call, CheckOptions } from '../types.ts';
 import type { Connect } from './line.ts';
 import { Inconclusive, isDenied, type Reply, Session } from './session.ts';
 import type { Way } from './ways.ts';
@@ -16,23 +17,6 @@ import type { Way } from './ways.ts';
 export const UNKNOWN_VERSION = '1999-01-01';
 /** How often a revision's session is opened again after a probe has cost it the server. */
 const MAX_REOPENINGS = 2;
-
-export interface Call {
-  name: string;
-  arguments?: JsonObject;
-}
-
-export interface SurveyOptions {
-  /** Check only these revisions. */
-  revisions?: readonly Version[];
-  /** The only tools that are run, each once in each revision. */
-  calls?: readonly Call[];
-  /** Milliseconds to wait for one answer. Default 10,000. */
-  timeout?: number;
-  signal?: AbortSignal;
-  /** Told what is being checked. */
-  onProgress?(step: string): void;
-}
 
 /** What happened when a connection was opened in some way. */
 export interface Attempt extends Reply {
@@ -53,9 +37,8 @@ export class Survey {
   /** Methods that have gone unanswered once, and are not waited for again. */
   readonly silent = new Set<string>();
   readonly spoken: Version[] = [];
-  /** The whole lists of the newest revision, and nothing for one that could not be read. */
-  lists = new Map<string, Listing>();
-  capabilities: JsonObject = {};
+  /** By revision, the capabilities and the lists that were read to their end. */
+  readonly offers = new Map<Version | undefined, { capabilities: JsonObject; lists: Map<string, Listing> }>();
   /** The first `initialize`, `server/discover`, an unknown revision after that, and an unknown revision alone. */
   readonly attempts: { [name in 'first' | 'discover' | 'afterDiscover' | 'unknown']?: Attempt } = {};
   /** Why the check could not go on, where that is no fault of the server. */
@@ -64,13 +47,12 @@ export class Survey {
   shown: Line[] = [];
   connect: Connect;
   transport: Transport | undefined;
-  readonly #options: SurveyOptions;
-  #newest = '';
+  readonly #options: CheckOptions;
   /** The longest that the server has taken to start and answer. */
   #startMs = 0;
   #failsToRestart = false;
 
-  constructor(way: Way, judge: Judge, options: SurveyOptions) {
+  constructor(way: Way, judge: Judge, options: CheckOptions) {
     this.way = way;
     this.connect = way.connect;
     this.transport = way.transport;
@@ -186,7 +168,8 @@ export class Survey {
           session.recent = [];
           this.judge.record(rule, await concluded(() => rule.probe?.(session)), session.context);
         }
-        if (opening === 0) this.#keepLists(session, version);
+        const { capabilities, conversation } = session;
+        if (opening === 0) this.offers.set(version, { capabilities, lists: conversation.wholeLists });
         return next === probes.length || session.loss?.rule === 'flood' || session.loss?.rule === 'unavailable';
       });
       if (isFinished) return;
@@ -203,11 +186,7 @@ export class Survey {
     const isFirst = !this.attempts.first;
     this.attempts.first ??= attempt;
     const { status, result, sent } = attempt;
-    if (!attempt.isAnswered && session.loss?.rule === 'server-died' && this.attempts.first.isAnswered) {
-      this.#failsToRestart = true;
-      const reason = `A later start, for ${version}, failed. Does the server leave a lock or a port behind?`;
-      session.loss = { rule: 'unavailable', reason: `${reason} ${session.loss.reason}` };
-    }
+    if (!attempt.isAnswered && session.loss?.rule === 'server-died') this.#diedAtStart(session, version);
     if (isFirst && sent.delivery.failure && !status && this.transport === 'http') throw sent.delivery.failure;
     if (isFirst && isDenied(attempt)) this.deny(`The server answered HTTP ${status}`);
     if (isFirst && (status === 404 || status === 405) && version !== MODERN && (await this.way.speaksOldHttp?.(this))) {
@@ -240,11 +219,14 @@ export class Survey {
     return true;
   }
 
-  #keepLists({ conversation, capabilities }: Session, version: Version): void {
-    if (version < this.#newest) return;
-    this.#newest = version;
-    this.capabilities = capabilities;
-    this.lists = conversation.wholeLists;
+  /** A program may exit for want of a file, a key or a lock before it has read anything, which breaks no rule. */
+  #diedAtStart(session: Session, version: Version): void {
+    const { first, discover } = this.attempts;
+    if (first?.isAnswered) {
+      this.#failsToRestart = true;
+      const reason = `A later start, for ${version}, failed. Does the server leave a lock or a port behind?`;
+      session.loss = { rule: 'unavailable', reason: `${reason} ${session.loss?.reason}` };
+    } else if (!discover?.isAnswered) session.abandon();
   }
 }
 

@@ -1,5 +1,4 @@
-import type { Report } from '../check.ts';
-import type { Finding } from '../findings.ts';
+import type { Finding, Report } from '../types.ts';
 import { exchangeLines, groupBy, safe } from './text.ts';
 
 /** XML has no way to write a lone surrogate, U+FFFE or U+FFFF. `safe` has taken the control characters. */

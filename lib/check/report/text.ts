@@ -1,7 +1,6 @@
 import { printable } from '../../text/printable.ts';
-import type { Report } from '../check.ts';
-import type { Finding } from '../findings.ts';
 import { clip } from '../rule.ts';
+import type { Finding, Report } from '../types.ts';
 
 /** How many findings of one rule are shown. The JSON report has them all. */
 const SHOWN = 8;
@@ -32,7 +31,9 @@ export const exchangeLines = ({ exchange }: Finding, width = Infinity) =>
       `${from === 'client' ? '→' : '←'} ${line ? `line ${line}: ` : ''}${safe(clip(text, width))}`,
   );
 
-function block(findings: Finding[], report: Report, paint: Paint): string {
+type Found = Pick<Report, 'findings' | 'revisions'>;
+
+function block(findings: Finding[], report: Found, paint: Paint): string {
   const first = findings[0] as Finding;
   const { fails, level, side, rule, revisions, client } = first;
   const isPartial = revisions.length > 0 && revisions.length < report.revisions.length && !client;
@@ -54,7 +55,7 @@ function block(findings: Finding[], report: Report, paint: Paint): string {
 }
 
 /** The findings that are not accepted: first those against the specification, then each client's. */
-export function findingsText(report: Report, paint: Paint = (text) => text): string[] {
+export function findingsText(report: Found, paint: Paint = (text) => text): string[] {
   const byClient = groupBy(
     report.findings.filter(({ accepted }) => !accepted),
     ({ client = '' }) => client,

@@ -1,7 +1,7 @@
 // A server against its own snapshot.
 import { canonicalJson } from '../../jsonrpc/json.ts';
 import { narrowings } from '../narrowing.ts';
-import { about, fields, objects, plain, quote, type Rule, V2024 } from '../rule.ts';
+import { about, firstFew, objects, plain, quote, type Rule, V2024 } from '../rule.ts';
 import type { Change } from '../snapshot.ts';
 
 const spec: Rule['spec'] = { [V2024]: 'risk server/tools#tool' };
@@ -27,8 +27,7 @@ function widened({ before: { outputSchema: before }, after }: Change): string[] 
 }
 
 const each = ({ subject }: Change, what: string, faults: string[]) =>
-  faults.length > 0 &&
-  about(subject, `The ${subject} ${what}: ${faults.slice(0, 5).join('; ')}${faults.length > 5 ? '; and more' : ''}`);
+  faults.length > 0 && about(subject, `The ${subject} ${what}: ${firstFew(faults, 5)}`);
 
 export const CHANGE_RULES: Rule[] = [
   {
@@ -76,7 +75,7 @@ export const CHANGE_RULES: Rule[] = [
       const { subject, before, after } = change;
       if (!after || narrowed(change).length > 0 || widened(change).length > 0) return undefined;
       const keys = Object.keys({ ...before, ...after }).filter((key) => key !== 'description');
-      const changed = keys.filter((key) => canonicalJson(before[key]) !== canonicalJson(fields(after)[key]));
+      const changed = keys.filter((key) => canonicalJson(before[key]) !== canonicalJson(after[key]));
       return (
         changed.length > 0 &&
         about(

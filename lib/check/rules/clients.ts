@@ -4,12 +4,17 @@ import { canonicalJson, type JsonObject, stringifyExact } from '../../jsonrpc/js
 import { SESSION_HEADER, VERSION_HEADER } from '../../protocol/headers.ts';
 import type { Listing, Seen } from '../conversation.ts';
 import type { Session } from '../live/session.ts';
-import { about, fields, objects, plain, quote, type Rule, V2024, type Verdict } from '../rule.ts';
+import { about, fields, firstFew, objects, plain, quote, type Rule, V2024, type Verdict } from '../rule.ts';
 import { type Part, partsOf } from '../subschemas.ts';
 import { sessionOf, tryHeaders } from './http.ts';
 
 /** A rough figure, since each model counts in its own way. */
-export const BYTES_PER_TOKEN = 4;
+const BYTES_PER_TOKEN = 4;
+
+export function sizeOf(tools: JsonObject[]) {
+  const bytes = Buffer.byteLength(stringifyExact(tools));
+  return { count: tools.length, bytes, tokens: Math.round(bytes / BYTES_PER_TOKEN) };
+}
 
 type Hooks = Pick<Rule, 'tool' | 'list' | 'message' | 'probe' | 'survey' | 'transport'>;
 type Reason = string | false | undefined;
@@ -35,7 +40,7 @@ const onPart = (effect: string, fault: string, test: (part: Part) => unknown) =>
           .map(({ path }) => path || 'the root'),
       ),
     ];
-    return paths.length > 0 && `${fault} at ${paths.slice(0, 3).join(', ')}${paths.length > 3 ? ' and more' : ''}`;
+    return paths.length > 0 && `${fault} at ${firstFew(paths, 3, ', ')}`;
   });
 
 const onResult =

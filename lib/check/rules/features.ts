@@ -1,5 +1,5 @@
 // What the server has declared really answers. Nothing here runs a tool.
-import { INVALID_PARAMS, METHOD_NOT_FOUND } from '../../jsonrpc/errors.ts';
+import { INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND } from '../../jsonrpc/errors.ts';
 import { canonicalJson, type JsonObject } from '../../jsonrpc/json.ts';
 import { RESOURCE_NOT_FOUND } from '../../protocol/errors.ts';
 import { LISTS, type Listing, type ListMethod } from '../conversation.ts';
@@ -129,10 +129,12 @@ export const FEATURE_RULES: Rule[] = [
           );
         }
       };
-      missing(
-        'resources/templates/list',
-        session.declares('resources') && (await readList(session, 'resources/templates/list')),
-      );
+      const method = 'resources/templates/list';
+      const error = session.declares('resources') && (await readList(session, method));
+      missing(method, error);
+      // A server that refuses the method has no templates. One that fails at it may have some.
+      if (error && error.code !== INTERNAL_ERROR && !session.conversation.lists.has(method))
+        session.conversation.wholeLists.set(method, { method, items: [], pages: [] });
       for (const [method, params] of promisedRequests(session))
         missing(method, (await session.ask(method, params)).error);
       return undefined;

@@ -8,7 +8,8 @@ import { type Exchange, typeOf } from '../conversation.ts';
 import type { HttpOptions } from '../live/http.ts';
 import { Inconclusive, isDenied, type Reply, type Session } from '../live/session.ts';
 import { UNKNOWN_VERSION } from '../live/survey.ts';
-import { JUNE, type Level, MARCH, MODERN, NOVEMBER, quote, type Rule } from '../rule.ts';
+import { JUNE, MARCH, MODERN, NOVEMBER, quote, type Rule } from '../rule.ts';
+import type { Level } from '../types.ts';
 
 const MODERN_PAGE = 'basic/transports/streamable-http';
 /** A name that is reserved for examples. It is only ever the value of a header: nothing connects to it. */

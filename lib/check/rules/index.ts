@@ -1,7 +1,8 @@
+import { didYouMean } from '../../text/suggest.ts';
 import type { Rule } from '../rule.ts';
 import { AUTH_RULES } from './auth.ts';
 import { CHANGE_RULES } from './changes.ts';
-import { CLIENT_RULES } from './clients.ts';
+import { CLIENT_RULES, slugOf } from './clients.ts';
 import { FEATURE_RULES } from './features.ts';
 import { HTTP_RULES, SESSION_END_RULES } from './http.ts';
 import { JSONRPC_RULES } from './jsonrpc.ts';
@@ -23,3 +24,18 @@ export const RULES: readonly Rule[] = [
   ...SHUTDOWN_RULES,
   ...CHANGE_RULES,
 ];
+
+/** The rules in force. Throws a `RangeError` at the name of a client that has none. */
+export function rulesFor(clients: readonly string[] | undefined): Rule[] {
+  const known = [...new Set(RULES.flatMap(({ client }) => (client ? slugOf(client) : []))), 'all', 'none'];
+  const wanted = clients?.map(slugOf);
+  const unknown = wanted?.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new RangeError(
+      `There is no client "${unknown}".${didYouMean(unknown, known) || ` Use one of ${known.join(', ')}`}`,
+    );
+  }
+  return RULES.filter(
+    ({ client, optIn }) => !client || (wanted ? wanted.includes('all') || wanted.includes(slugOf(client)) : !optIn),
+  );
+}

@@ -38,8 +38,9 @@ export const LIFECYCLE_RULES: Rule[] = [
       const tried = { ...(first !== discover && { initialize: first }), 'server/discover': discover };
       const attempts = Object.entries(tried).flatMap(([method, attempt]) => (attempt ? { method, ...attempt } : []));
       survey.shown = attempts.flatMap(({ evidence }) => evidence);
+      // An outcome may go on with the server's stderr, which is shown once.
       const outcomes = attempts.map(({ method, outcome }) => `${method} got ${outcome.split('. ')[0]}`);
-      return `No session could be opened: ${outcomes.join(', and ')}`;
+      return `No session could be opened: ${outcomes.join(', and ')}${/\. .*/s.exec(first.outcome) ?? ''}`;
     },
   },
   {

@@ -6,7 +6,7 @@ import type { Version } from '../../protocol/revisions.ts';
 import type { Validator } from '../../schema/index.ts';
 import { subjectOf } from '../../transcript/format.ts';
 import { LISTS, type Seen } from '../conversation.ts';
-import { about, fields, MODERN, NOVEMBER, objects, quote, type Rule, V2024 } from '../rule.ts';
+import { about, fields, firstFew, MODERN, NOVEMBER, objects, quote, type Rule, V2024 } from '../rule.ts';
 import { shapeOf } from '../shapes.ts';
 
 const CACHEABLE = ['server/discover', 'resources/read', ...Object.keys(LISTS)];
@@ -30,8 +30,8 @@ export const isComplete = (result: JsonObject) => (result.resultType ?? 'complet
 export function misfit(shape: Validator | undefined, value: unknown): string | undefined {
   if (!shape || shape.test(value)) return undefined;
   const violations = shape.explain(value).filter(({ message }) => !isRedacted(message));
-  const first = violations.slice(0, 3).map(({ path, message }) => `${path && `${path}: `}${message}`);
-  return first.length > 0 ? `${first.join('; ')}${violations.length > 3 ? '; and more' : ''}` : undefined;
+  const texts = violations.map(({ path, message }) => `${path && `${path}: `}${message}`);
+  return firstFew(texts, 3) || undefined;
 }
 
 function resultShape({ method, params, result = {} }: Seen, version: Version): Validator | undefined {

@@ -155,7 +155,7 @@ export const BROKEN = {
     live(method('completion/complete', () => undefined)),
     live({ first: ({ params }) => params?.protocolVersion === JUNE }, { revisions: [NOVEMBER, JUNE] }),
   ],
-  'server-died': [live(dyingAt('logging/setLevel')), { child: 'dies' }],
+  'server-died': [live(dyingAt('logging/setLevel')), { child: 'dies' }, live(dyingAt('initialize'), both)],
   flood: [
     { child: 'floods lines', also: ['stdio-framing'] },
     { child: 'floods a line' },
@@ -176,7 +176,7 @@ export const BROKEN = {
   'no-revision': [
     live({ first: () => true }, both),
     http({ http: () => ({ status: 404, body: 'Not Found' }) }, both),
-    { child: 'crash', also: ['server-died'] },
+    { child: 'crash' },
   ],
   'version-echoed': live(
     {

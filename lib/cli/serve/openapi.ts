@@ -45,7 +45,8 @@ function headersFrom(flag: string, variable = '', given: string[] = []): Record<
 }
 
 /** The gateway's options, from a command line and the environment. */
-async function openApiOptions(flags: FlagValues<typeof OPENAPI_FLAGS>, env = process.env): Promise<OpenApiOptions> {
+async function openApiOptions(flags: FlagValues<typeof OPENAPI_FLAGS>): Promise<OpenApiOptions> {
+  const { env } = process;
   const secrets = Object.entries(env).filter(([name, secret]) => name.startsWith(CREDENTIAL_PREFIX) && secret);
   const seconds = integerFlag('--api-timeout', flags['api-timeout'], 3600);
   const replyBytes = integerFlag('--reply-bytes', flags['reply-bytes']);

@@ -1,7 +1,7 @@
 import { clip } from '../../schema/values.ts';
 import { suggest } from '../../text/suggest.ts';
 import { serverOf } from './document/contract.ts';
-import { whyWithheld } from './document/filters.ts';
+import { idleFilters, whyWithheld } from './document/filters.ts';
 import type { Loaded, Source } from './document/load.ts';
 import { listOperations, type Operation, route } from './document/operations.ts';
 import { GatewayError } from './error.ts';
@@ -51,6 +51,7 @@ export class Api {
     this.#all = listOperations(this.root, this.problems);
     this.#byId = new Map(this.#all.map((operation) => [operation.id, operation]));
     this.operations = this.#all.filter((operation) => !whyWithheld(options, operation));
+    if (this.isOperators) this.problems.unshift(...idleFilters(options, this.#all));
   }
 
   search(query: string, limit: number): Operation[] {
@@ -87,7 +88,7 @@ export class Api {
     const found = named ? { operation: named } : /[{?#%]/.test(path) ? undefined : route(this.#all, verb, path);
     if (!found) {
       throw new GatewayError('Unknown operation.', {
-        hint: 'Give an operationId from api_search, or a method and a path.',
+        hint: 'Give an operationId from api_search, or a method and a path without its query.',
         didYouMean: this.#nearest(operationId, `${operationId} ${method} ${path}`).map(brief),
       });
     }
@@ -107,13 +108,9 @@ export class Api {
   }
 
   #nearest(id: string, query: string): Operation[] {
-    const ids = id
-      ? suggest(
-          id,
-          this.operations.map((one) => one.id),
-        )
-      : [];
-    return [...new Set([...ids.map((one) => this.#byId.get(one) as Operation), ...this.search(query, 5)])].slice(0, 5);
+    const ids = id ? this.operations.map((one) => one.id) : [];
+    const spelledAlike = suggest(id, ids).map((one) => this.#byId.get(one) as Operation);
+    return [...new Set([...spelledAlike, ...this.search(query, 5)])].slice(0, 5);
   }
 
   #permit(operation: Operation, path?: string): void {

@@ -6,7 +6,7 @@ import { preferredType } from './document/media.ts';
 import type { Operation } from './document/operations.ts';
 import { resolveLeniently } from './document/references.ts';
 import { fitToBudget, sizeOf } from './response/budget.ts';
-import { asDict, asList, asText, type Dict, mapValues, member } from './values.ts';
+import { asDict, asList, asText, type Dict, isRounded, mapValues, member } from './values.ts';
 
 const SHOWN = `type format enum const default nullable deprecated required pattern minimum maximum exclusiveMinimum
   exclusiveMaximum minLength maxLength minItems maxItems contentMediaType`.split(/\s+/);
@@ -33,9 +33,10 @@ class SchemaView {
     const name = reference.split('/').at(-1) || undefined;
     if (reference && around.includes(reference)) return { type: schema.type, recursive: name };
     if (this.#budget-- <= 0 || around.length > 40) return { type: schema.type, omitted: name ?? true };
-    const shown: Dict = Object.fromEntries(SHOWN.filter((key) => key in schema).map((key) => [key, schema[key]]));
+    const keys = SHOWN.filter((key) => key in schema && ![schema[key]].flat().some(isRounded));
+    const shown: Dict = Object.fromEntries(keys.map((key) => [key, schema[key]]));
     shown.description = prose(schema.description, this.#absent === 'readOnly' ? 300 : 80);
-    if (asList(schema.enum).length > 50) shown.enum = [...asList(schema.enum).slice(0, 50), '…'];
+    if (asList(shown.enum).length > 50) shown.enum = [...asList(shown.enum).slice(0, 50), '…'];
     const inner = (child: unknown, levels: number) => this.show(child, levels, [...around, reference]);
     if (schema.items) shown.items = inner(schema.items, depth);
     for (const key of COMBINATORS) if (schema[key]) shown[key] = asList(schema[key]).map((one) => inner(one, depth));

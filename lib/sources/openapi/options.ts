@@ -63,6 +63,8 @@ export interface OpenApiOptions extends Filters {
   resolver?: Resolver;
 }
 
+const IS_WEB = /^https?:\/\//i;
+
 export function checkOptions({
   document,
   baseUrl,
@@ -70,8 +72,9 @@ export function checkOptions({
   limits = {},
   singleApi,
 }: OpenApiOptions): void {
-  for (const address of [...(baseUrl ? [baseUrl] : []), ...credentialOrigins]) {
-    if (/^https?:\/\//i.test(address) && URL.canParse(address)) continue;
+  const fetched = IS_WEB.test(String(document)) ? [String(document)] : [];
+  for (const address of [...fetched, ...(baseUrl ? [baseUrl] : []), ...credentialOrigins]) {
+    if (IS_WEB.test(address) && URL.canParse(address)) continue;
     throw new TypeError(`${address} is not an http or https address, such as https://api.example.com`);
   }
   for (const [name, value] of Object.entries(limits)) {

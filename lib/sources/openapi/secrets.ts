@@ -12,6 +12,16 @@ export const isSecret = (name: string, value: string): boolean =>
 export const secretsInQuery = ({ searchParams }: URL): string[] =>
   [...searchParams].filter(([name, value]) => isSecret(name, value)).map(([, value]) => value);
 
+/** A long segment that is hexadecimal, or mixes digits with both cases. Names, versions and UUIDs are neither. */
+const KEY_SEGMENT = /(?<=\/)(?=[^/]{24})(?:[\da-f]+|(?=[^/]*\d)(?=[^/]*[a-z])(?=[^/]*[A-Z])[^/]+)(?=\/|$)/g;
+
+/** Some APIs take their key as part of the base address. */
+export const secretsInPath = ({ pathname }: URL): string[] => pathname.match(KEY_SEGMENT) ?? [];
+export const pathWithoutSecrets = ({ pathname }: URL): string => pathname.replace(KEY_SEGMENT, HIDDEN);
+
+/** Of "Bearer abc", the secret is "abc". */
+export const withoutScheme = (header: string): string => header.replace(/^[A-Za-z]+ (?=\S+$)/, '');
+
 export const basic = (userAndPassword: string): string => `Basic ${Buffer.from(userAndPassword).toString('base64')}`;
 
 /** The Authorization header that the `user:password@` of an address stands for. */
@@ -22,7 +32,7 @@ export const userInfoHeaders = ({ username, password }: URL): Record<string, str
 export function withoutSecrets(address: URL): string {
   const url = new URL(address);
   url.username = url.password = '';
-  url.search = url.search.replace(/([^?&=]+)=([^&]*)/g, (pair, name, value) =>
+  url.search = url.search.replace(/(?<=[?&])([^?&=]+)=([^&]*)/g, (pair, name, value) =>
     isSecret(name, value) ? `${name}=${HIDDEN}` : pair,
   );
   return url.href;

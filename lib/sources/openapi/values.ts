@@ -10,6 +10,9 @@ export const asDict = (value: unknown): Dict => (isObject(value) ? value : nothi
 export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 export const asText = (value: unknown): string => (typeof value === 'string' ? value : '');
 
+/** A bound, choice or default that `JSON.parse` may have rounded is neither enforced nor shown. */
+export const isRounded = (value: unknown): boolean => typeof value === 'number' && Math.abs(value) >= 2 ** 53;
+
 /** An own member of an object or array, never an inherited one such as `constructor` or `length`. */
 export const member = (value: unknown, key: string): unknown =>
   typeof value === 'object' && value !== null && Object.prototype.propertyIsEnumerable.call(value, key)

@@ -52,6 +52,7 @@ test('the tool list is small, annotated, described and in schemas that every cli
 
 test('wrong options are refused at once', () => {
   assert.throws(() => gatewayServer({ baseUrl: 'example.com' }), /not an http or https address/);
+  assert.throws(() => gatewayServer({ document: 'http://' }), /not an http or https address/);
   assert.throws(() => gatewayServer({ limits: { timeoutMs: 0 } }), /limits\.timeoutMs/);
   assert.throws(() => gatewayServer({ singleApi: true }), /needs a document/);
 });
@@ -315,4 +316,19 @@ test('in a large document, a component that is not valid JSON costs only its use
   const { describe } = fromFiles(t, { 'a.json': text.replace('"OOPS"', 'OOPS') });
   assert.equal((await describe('good')).parameters[0].name, 'é');
   assertFails(await describe('bad'), /"bad", at byte \d+, is not valid JSON/);
+});
+
+test('a 64-bit choice or default is never shown rounded', async (t) => {
+  const id = parameter(
+    'query',
+    'id',
+    { type: 'integer', enum: [2n ** 53n + 1n], default: 2n ** 53n + 1n },
+    { required: true },
+  );
+  const { describe, search } = await operated(
+    t,
+    documentOf({ '/a': { get: { operationId: 'op', parameters: [id] } } }),
+  );
+  assert.deepEqual((await describe('op')).parameters[0].schema, { type: 'integer' });
+  assert.deepEqual((await search('')).operations[0].required, { query: { id: 'integer' } });
 });

@@ -236,7 +236,8 @@ test('bodies are encoded in the declared media type', async (t) => {
   assert.deepEqual(await sent('any', { base64: 'AA==', contentType: 'image/png' }), ['image/png', '\0']);
   assert.deepEqual(await sent('any', 'hello'), ['text/plain', 'hello']);
   assertFails(await execute('xml', { body: { a: 1 } }), /takes application\/xml/);
-  assertFails(await execute('bytes', { body: { base64: 'not base64!' } }), /not Base64/);
+  for (const base64 of ['not base64!', 'AAAAA', 'AA==\nAA=='])
+    assertFails(await execute('bytes', { body: { base64 } }), /not Base64/);
   assertFails(await execute('form', { body: 'a=1' }), /expected an object/);
 });
 

@@ -83,6 +83,8 @@ test('a long response is cut to the budget, says where, and keeps its cursor', a
     [selected.truncated, selected.warnings],
     [undefined, ['fields: the response has nothing at items.*.absent.']],
   );
+  const mistaken = await answer(json({ data: { id: 7 } }), { fields: ['id'] });
+  assert.deepEqual([mistaken.data, mistaken.warnings.length], [{ data: { id: 7 } }, 1]);
 });
 
 test('any value is cut to any budget, and is whole unless a cut is reported', () => {
@@ -192,4 +194,11 @@ test('redirects: reads follow, writes follow only as their status says, and loop
   assert.equal(await after(303, 'post'), 'GET /b ');
   assert.match(await after(301, 'post'), /not followed/);
   assertFails(await answer(redirect('/a')), /redirects more than 5 times/);
+});
+
+test('an endless time-out does not end a call at once', async (t) => {
+  const routes = { '/a': (response) => setTimeout(() => response.end('late'), 60) };
+  const document = documentOf({ '/a': { get: { operationId: 'op' } } });
+  const { execute } = await operated(t, document, { limits: { timeoutMs: Infinity } }, routes);
+  assert.equal((await execute('op')).data, 'late');
 });

@@ -7,6 +7,7 @@ import {
   assertFails,
   callerOf,
   documentOf,
+  folderOf,
   gatewayServer,
   json,
   operated,
@@ -98,6 +99,33 @@ test('secrets stay hidden however they were configured and however they are echo
   }
 });
 
+test('a key in the base path is hidden, and a name, version or UUID there is not', async (t) => {
+  const api = await startApi(t, simple());
+  const plain = '/orders-service-prod-2024-01-01/123e4567-e89b-12d3-a456-426614174000';
+  for (const key of ['bot123456:AAH-abcdefghijklmnop', '0123456789abcdef'.repeat(2)]) {
+    const { execute } = callerOf(gatewayServer({ document: api.spec, baseUrl: `${api.origin}${plain}/${key}` }));
+    const { url, data } = await execute('op');
+    assert.equal(api.last().url, `${plain}/${key}/a`);
+    assert.deepEqual([url, data.url], [`${api.origin}${plain}/[hidden]/a`, `${plain}/[hidden]/a`]);
+  }
+});
+
+test("a hit neither shows the operator's secrets nor asks for them", async (t) => {
+  const parameters = [
+    ['query', 'key'],
+    ['header', 'X-Org'],
+    ['query', 'q'],
+  ].map(([location, name]) => parameter(location, name, undefined, { required: true }));
+  const document = secured([{ 'api-key': [] }], { summary: 'As admin, try secret-header', parameters });
+  document.paths['/b'] = { $ref: 'gone.json?key=secret-header' };
+  const options = { credentials: { ...credentials, BASIC: 'admin:admin' }, headers: { 'x-org': '7' } };
+  const { search } = await operated(t, document, options, { '/gone.json': raw('', {}, 404) });
+  const { operations, warnings, text } = await search('');
+  assert.deepEqual([operations[0].required, warnings.length], [{ query: { q: 'string' } }, 2]);
+  assert.equal(operations[0].summary, 'As admin, try [hidden]');
+  assert.doesNotMatch(text, /secret/);
+});
+
 test('a profile secret is hidden in the address and in any later echo', async (t) => {
   const { api, server } = await operated(t, simple());
   const { execute, session } = callerOf(server, ANN);
@@ -184,9 +212,12 @@ test('the API in use is the one last searched, or with none, the first to be cal
 
 test('no credential follows a redirect to another origin, and what comes from there belongs there', async (t) => {
   const other = await startApi(t, {}, { '/b': json({ id: 'theirs' }) });
-  const { api, server } = await operated(t, secured([{ 'api-key': [], header: [], cookie: [] }]), { credentials });
+  const { api, server } = await operated(t, secured([{ 'api-key': [], header: [], cookie: [] }]), {
+    ...OPEN,
+    credentials,
+  });
   const { execute, session } = callerOf(server, ANN);
-  await session('setVariables', { variables: { token: 'secret-token', mine: 'secret-variable' } });
+  await session('setVariables', { variables: { token: 'Bearer secret-login', mine: 'secret-variable' } });
   api.routes['/a'] = (response, { url }) => redirect(other.origin + url.replace('/a', '/b'), 307)(response);
   assert.equal(
     (await execute('op', { query: { page: 2 }, headers: { h: '{{mine}}' }, extractVariables: { id: 'id' } })).status,
@@ -195,6 +226,8 @@ test('no credential follows a redirect to another origin, and what comes from th
   assert.equal(other.last().url, '/b?page=2');
   assertFails(await execute('op', { query: { q: '{{id}}' } }), /belongs to/);
   assert.match((await execute('op', { query: { q: 'a {{mine}}' } })).hint, /not followed/);
+  api.routes['/a'] = redirect(`${other.origin}/b?token=secret-login`);
+  assert.match((await execute('op')).hint, /not followed/);
   api.routes['/a'] = (response, { url }) => redirect(`${other.origin}/b?from=${encodeURIComponent(url)}`)(response);
   const { status, text } = await execute('op');
   assert.deepEqual([status, leaked(other, 'secret'), text.includes('secret')], [302, false, false]);
@@ -218,7 +251,7 @@ test("a caller's authorization fetches the document that its connection names, a
     assert.equal((await execute('op', { url: b.spec })).ok, true);
   }
   await connect({ authorization }).search('', { url: `${b.spec}?new` });
-  a.routes['/moved'] = redirect(b.spec);
+  a.routes['/moved'] = redirect(`${b.spec}?token=secret`);
   assert.equal((await connect({ authorization, url: `${a.origin}/moved` }).search('')).count, 1);
   assert.deepEqual([a.specFetches.length, leaked(b, 'secret')], [4, false]);
 });
@@ -230,6 +263,15 @@ test('a protected document is cached for its credentials only', async (t) => {
   assert.equal((await connect({ authorization: 'Bearer good' }).search('')).count, 1);
   for (const authorization of [undefined, 'Bearer bad'])
     assertFails(await connect({ authorization }).search(''), /401/);
+});
+
+test('once its credentials are turned down, a document is not served from the file cache either', async (t) => {
+  const { api, search, tool } = await operated(t, simple(), { cacheDirectory: folderOf(t) });
+  assert.equal((await search('')).count, 1);
+  api.routes['/spec'] = raw('', {}, 401);
+  assertFails(await tool('api_refetch_spec'), /401/);
+  api.routes['/spec'] = raw('', {}, 502);
+  assertFails(await search(''), /502/);
 });
 
 test("a token that was meant for this server is never sent on, shared or a caller's own", async (t) => {
@@ -277,13 +319,17 @@ test("so must whatever a caller's document refers or redirects to", async (t) =>
   assert.deepEqual([inner.seen, inner.specFetches], [[], []]);
 });
 
-test("the operator's document may move anywhere, but a call is not redirected to another private host", async (t) => {
+test("the operator's document may move anywhere, but a call is not redirected to another private host or port", async (t) => {
   const inner = await startApi(t, simple({ servers: [{ url: '/' }] }));
   const moved = redirect(`http://inner.test:${inner.port}/spec`);
   const { execute } = await operated(t, {}, { resolver: async () => ['127.0.0.1'] }, { '/spec': moved });
   assert.equal((await execute('op')).ok, true);
-  inner.routes['/a'] = redirect(`${inner.origin}/b`);
-  assertFails(await execute('op'), /--allow-api-host/);
+  const neighbour = await startApi(t);
+  for (const origin of [inner.origin, `http://inner.test:${neighbour.port}`]) {
+    inner.routes['/a'] = redirect(`${origin}/b`);
+    assertFails(await execute('op'), /--allow-api-host/);
+  }
+  assert.deepEqual(neighbour.seen, []);
 });
 
 test('which addresses count as public (no connection is made)', async () => {

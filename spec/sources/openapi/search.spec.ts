@@ -128,6 +128,7 @@ test('filters hold for search, describe and calls', async (t) => {
 test('a path value cannot steer a call onto a withheld operation', async (t) => {
   for (const [filters, page] of [
     [{ excludeTags: ['admin'] }, '@stats'],
+    [{ excludeTags: ['admin'] }, '@stats/'],
     [{ excludePaths: ['/admin/keys'] }, 'keys/1'],
   ]) {
     const { api, execute } = await operated(t, LIBRARY, filters);
@@ -136,9 +137,15 @@ test('a path value cannot steer a call onto a withheld operation', async (t) => 
   }
 });
 
+test('a filter that matches nothing is reported', async (t) => {
+  const filters = { excludeTags: ['admin', 'admn'], excludePaths: ['/books', '/v1/books'] };
+  const { warnings } = await (await operated(t, LIBRARY, filters)).search('');
+  assert.match(warnings.join('\n'), /^.*"admn" matches no.*\n.*"\/v1\/books" matches no.*$/);
+});
+
 test('api_read calls GET and HEAD only', async (t) => {
   const { api, tool } = await operated(t, LIBRARY);
   assertFails(await tool('api_read', { operationId: 'deleteBook', pathParams: { id: 1 } }), /GET and HEAD only/);
-  assert.equal((await tool('api_read', { method: 'get', path: '/books' })).operationId, 'listBooks');
+  assert.equal((await tool('api_read', { path: '/books' })).operationId, 'listBooks');
   assert.equal(api.seen.length, 1);
 });

@@ -56,8 +56,10 @@ export class DocumentCache {
       loaded = await loadDocument(source, this.#network, this.#limits);
     } catch (error) {
       staleReason = `Failed to load OpenAPI spec: ${messageOf(error)}`;
-      if (error instanceof AccessDenied) this.#entries.delete(key);
-      else loaded = this.#entries.get(key)?.api.loaded ?? (await copy?.read(staleReason));
+      if (error instanceof AccessDenied) {
+        this.#entries.delete(key);
+        await copy?.remove();
+      } else loaded = this.#entries.get(key)?.api.loaded ?? (await copy?.read(staleReason));
       const details = error instanceof GatewayError ? error.details : {};
       if (!loaded) throw new GatewayError(staleReason, { specUrl: withoutSecrets(source.url), hint: HINT, ...details });
     }

@@ -43,6 +43,10 @@ export class DiskCopy {
     return version === FORMAT_VERSION && isOperators === this.#isOperators ? (document as Loaded) : undefined;
   }
 
+  remove(): Promise<void> {
+    return rm(this.#path, { force: true });
+  }
+
   /** Saves atomically, for the owner's eyes only: the document may have needed credentials. */
   async write(document: Loaded): Promise<void> {
     await mkdir(this.#directory, { recursive: true, mode: 0o700 });

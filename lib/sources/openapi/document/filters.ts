@@ -30,3 +30,13 @@ export function whyWithheld(filters: Filters, operation: Operation, path = opera
   }
   return undefined;
 }
+
+/** A sentence for each filter that matches nothing, since a misspelt one leaves open what it was meant to withhold. */
+export function idleFilters(filters: Filters, operations: Operation[]): string[] {
+  const { tags = [], excludeTags = [], paths = [], excludePaths = [] } = filters;
+  const idle = [
+    ...[...tags, ...excludeTags].filter((tag) => !operations.some((one) => hasTag([tag], one))),
+    ...[...paths, ...excludePaths].filter((path) => !operations.some((one) => isBelow([path], one.path))),
+  ];
+  return idle.map((filter) => `The server's filter "${filter}" matches no tag or path as the document writes them.`);
+}

@@ -3,6 +3,7 @@ import { messageOf } from '../../../jsonrpc/errors.ts';
 import { AccessDenied } from '../error.ts';
 import { isWeb, type Network } from '../net/network.ts';
 import type { Limits } from '../options.ts';
+import { isSecret, withoutScheme } from '../secrets.ts';
 import { asDict, type Dict } from '../values.ts';
 import { outline } from './outline.ts';
 import { bundle } from './references.ts';
@@ -51,6 +52,9 @@ async function parse(body: Buffer): Promise<{ value: unknown; isSelfContained: b
 
 export async function loadDocument(source: Source, network: Network, limits: Limits): Promise<Loaded> {
   const deadline = performance.now() + limits.timeoutMs;
+  const secrets = Object.entries(source.headers).flatMap(([name, value]) =>
+    isSecret(name, value) ? withoutScheme(value) : [],
+  );
   let bytes = 0;
 
   function count(size: number): void {
@@ -70,7 +74,7 @@ export async function loadDocument(source: Source, network: Network, limits: Lim
     // Referenced files load side by side, so each gets a smaller allowance.
     const maxBytes = referrer ? Math.min(limits.responseBytes, limits.documentBytes) : limits.documentBytes;
     const trust = source.isOperators ? 'any' : 'none';
-    const response = await network.send({ method: 'GET', url, headers }, { trust, deadline, maxBytes });
+    const response = await network.send({ method: 'GET', url, headers }, { trust, deadline, maxBytes, secrets });
     const outcome = `${response.status} ${response.statusText}`.trim();
     if (response.status === 401 || response.status === 403) {
       throw new AccessDenied(outcome, {

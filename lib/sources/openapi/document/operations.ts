@@ -71,16 +71,19 @@ export const isRead = (method: string): boolean => method === 'GET' || method ==
 /** Splits a template into text and placeholder names: the names are at the odd positions. */
 export const splitTemplate = (template: string): string[] => template.split(/\{([^{}]*)\}/);
 
+/** Many servers ignore a last slash. */
+const segmentsOf = (path: string): string[] => (path.endsWith('/') ? path.slice(0, -1) : path).split('/');
+
 /**
  * The operation that a server would route `path` to, with the values of its placeholders.
  * A literal segment wins over a placeholder, as the OpenAPI specification requires.
  */
 export function route(operations: Operation[], method: string, path: string) {
-  const segments = path.split('/');
+  const segments = segmentsOf(path);
   let best: { operation: Operation; values: Record<string, string>; rank: string } | undefined;
   for (const operation of operations) {
     if (operation.method !== method) continue;
-    const parts = operation.path.split('/');
+    const parts = segmentsOf(operation.path);
     if (parts.length !== segments.length) continue;
     const values: Record<string, string> = {};
     const fits = parts.every((part, index) => {
@@ -91,7 +94,8 @@ export function route(operations: Operation[], method: string, path: string) {
       return more.length === 0 && values[name] !== '' && segment.startsWith(before) && segment.endsWith(after);
     });
     if (!fits) continue;
-    const rank = parts.map((part) => (/^\{[^{}]*\}$/.test(part) ? 0 : part.includes('{') ? 1 : 2)).join('');
+    const literalness = parts.map((part) => (/^\{[^{}]*\}$/.test(part) ? 0 : part.includes('{') ? 1 : 2));
+    const rank = [...literalness, Number(operation.path.endsWith('/') === path.endsWith('/'))].join('');
     if (!best || rank > best.rank) best = { operation, values, rank };
   }
   return best;

@@ -15,6 +15,9 @@ type Loader = (file: URL, referrer: URL) => Promise<{ value: unknown; url: URL }
 const decodeToken = (token: string): string =>
   /[%~]/.test(token) ? percentDecode(token).replaceAll('~1', '/').replaceAll('~0', '~') : token;
 
+/** A reference as messages show it. Its query may hold the key that fetched the document. */
+const shown = (reference: string): string => reference.replace(/\?[^#]*/, '');
+
 function lookUp(root: Dict, reference: string): unknown {
   let target: unknown = reference.startsWith('#/') ? root : undefined;
   for (const token of reference.split('/').slice(1)) target = member(target, decodeToken(token));
@@ -27,7 +30,7 @@ export function resolve(root: Dict, node: unknown): Dict {
   for (let step = 0; typeof current.$ref === 'string'; step++) {
     const { $ref, ...siblings } = current;
     const target = lookUp(root, $ref);
-    if (target === undefined) throw new GatewayError(`The reference ${$ref} leads nowhere.`);
+    if (target === undefined) throw new GatewayError(`The reference ${shown($ref)} leads nowhere.`);
     if (step === MAX_CHAIN) throw new GatewayError(`The reference ${$ref} leads back to itself.`);
     current = Object.keys(siblings).length === 0 ? asDict(target) : { ...asDict(target), ...siblings };
   }
@@ -95,7 +98,7 @@ export async function bundle(root: Dict, address: URL, load: Loader): Promise<st
         scan(file.value, file.url);
       } catch (error) {
         prefixes.set(url.href, '');
-        problems.push(`${name} was not loaded: ${messageOf(error)}`);
+        problems.push(`${shown(name)} was not loaded: ${messageOf(error)}`);
       }
     });
     await Promise.all(loads);

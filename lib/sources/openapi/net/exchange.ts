@@ -38,6 +38,8 @@ export const hostOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, '')
 
 /** Making an AbortSignal costs a sixth of a quick call, so a request is watched only once it has run this long. */
 const UNWATCHED_MS = 20;
+/** A longer timer fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const tooLarge = (maxBytes: number) => new Error(`the response is larger than the limit of ${maxBytes} bytes`);
 
@@ -74,7 +76,8 @@ export function exchange(pool: Pool, request: HttpRequest, bounds: Bounds): Prom
       if (signal?.aborted) return cancel();
       signal?.addEventListener('abort', cancel);
       // A whole number, since Node keeps a list of timers for each distinct duration.
-      timer = setTimeout(() => fail(new Error('it timed out')), Math.max(Math.ceil(deadline - performance.now()), 1));
+      const left = Math.min(Math.max(Math.ceil(deadline - performance.now()), 1), LONGEST_TIMER_MS);
+      timer = setTimeout(() => fail(new Error('it timed out')), left);
     }, UNWATCHED_MS);
 
     outgoing.on('error', (error: NodeJS.ErrnoException) => {

@@ -20,7 +20,7 @@ const IDLE_MS = 4000;
 const DEFAULT_HEADERS = { 'user-agent': `plainwire/${VERSION}`, 'accept-encoding': 'gzip, br' };
 
 export interface Sending extends Bounds {
-  /** Which hosts need not be public. A caller can steer an API's redirects, so a call trusts only its first. */
+  /** Which hosts need not be public. A caller can steer an API's redirects, so a call trusts only its first port. */
   trust: 'none' | 'first' | 'any';
   /** Credentials, which are taken out of a redirect to another origin if the server copies them into its query. */
   secrets?: string[];
@@ -76,9 +76,7 @@ export class Network {
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       const { url } = request;
       const isOpen =
-        sending.trust === 'any' ||
-        (sending.trust === 'first' && url.hostname === first.url.hostname) ||
-        this.#allows(url);
+        sending.trust === 'any' || (sending.trust === 'first' && url.host === first.url.host) || this.#allows(url);
       // An IP address is never looked up, so the resolver's guard would not see it.
       if (!isOpen && isIP(hostOf(url)) && !isPublicAddress(hostOf(url))) throw notPublic(url.host);
       const pool = this.#pools.get(url.protocol + isOpen) ?? (await this.#openPool(url.protocol, isOpen));

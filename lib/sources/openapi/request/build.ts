@@ -6,7 +6,7 @@ import { isJsonType } from '../document/media.ts';
 import { isRead, type Operation } from '../document/operations.ts';
 import { invalidInput } from '../error.ts';
 import type { HttpRequest } from '../net/exchange.ts';
-import { HIDDEN } from '../secrets.ts';
+import { HIDDEN, pathWithoutSecrets } from '../secrets.ts';
 import { asDict, type Dict } from '../values.ts';
 import { encodeBody } from './body.ts';
 import type { Credential } from './credentials.ts';
@@ -154,17 +154,12 @@ export function buildRequest(
   api.permitPath(operation, path);
 
   const base = api.server(operation);
-  const address = (encodeSecret: (value: string) => string, fixedQuery: string) => {
+  const address = (basePath: string, fixedQuery: string, encodeSecret: (value: string) => string) => {
     const parts = [fixedQuery, wholeQuery, joinPairs(withCredentials(pairs, credentials, 'query', encodeSecret))];
     const query = parts.filter(Boolean).join('&');
-    return `${base.origin}${base.pathname.replace(/\/$/, '')}${path}${query && (path.includes('?') ? '&' : '?')}${query}`;
+    return `${base.origin}${basePath.replace(/\/$/, '')}${path}${query && (path.includes('?') ? '&' : '?')}${query}`;
   };
-  const request: HttpRequest = { method, url: new URL(address(percentEncode, base.search.slice(1))), headers, body };
-  return {
-    request,
-    shownUrl: clip(
-      address(() => HIDDEN, ''),
-      MAX_URL_SHOWN,
-    ),
-  };
+  const url = new URL(address(base.pathname, base.search.slice(1), percentEncode));
+  const shown = address(api.isOperators ? pathWithoutSecrets(base) : base.pathname, '', () => HIDDEN);
+  return { request: { method, url, headers, body }, shownUrl: clip(shown, MAX_URL_SHOWN) };
 }

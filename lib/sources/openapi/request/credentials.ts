@@ -1,7 +1,7 @@
 import type { Api } from '../api.ts';
 import { type Contract, securitySchemesOf } from '../document/contract.ts';
 import type { OpenApiOptions } from '../options.ts';
-import { basic, isSecret, secretsInQuery, userInfoHeaders } from '../secrets.ts';
+import { basic, isSecret, secretsInPath, secretsInQuery, userInfoHeaders, withoutScheme } from '../secrets.ts';
 import { asText, type Dict, loosely, lowerCaseNames } from '../values.ts';
 import { percentDecode } from './styles.ts';
 
@@ -24,8 +24,7 @@ export type AuthProfile =
   | { type: 'apiKey'; in: 'header' | 'query' | 'cookie'; key: string; value: string };
 
 function credential(location: string, name: string, value: string, overrides: boolean, secret = value): Credential {
-  // Of "Bearer abc", the secret is "abc".
-  const secrets = [secret, value.replace(/^[A-Za-z]+ (?=\S+$)/, '')];
+  const secrets = [secret, withoutScheme(value)];
   return { in: location, name: location === 'header' ? name.toLowerCase() : name, value, overrides, secrets };
 }
 
@@ -90,6 +89,7 @@ export class OperatorCredentials {
       ...this.#secrets.values(),
       ...sent.flatMap(({ secrets }) => secrets),
       ...addresses.flatMap((address) => [percentDecode(address.password), ...secretsInQuery(address)]),
+      ...(baseUrl ? secretsInPath(new URL(baseUrl)) : []),
     ];
     this.#hidden = [...new Set(hidden)].filter(Boolean);
     this.#origins = new Set(credentialOrigins.map((origin) => new URL(origin).origin));

@@ -27,7 +27,9 @@ export const holdsFile = (field: unknown): boolean => [field].flat().some(isFile
 export function bytesOf({ base64, text = '' }: FileValue, place: string, problems: string[]): Buffer {
   if (base64 === undefined) return Buffer.from(text);
   // `Buffer.from` skips what it cannot read, which would upload a damaged file.
-  if (/[^\w+/\s=-]|=[^=\s]/.test(base64)) problems.push(`${place}.base64: this is not Base64`);
+  if (/[^\w+/\s=-]|=\s*[^=\s]/.test(base64) || base64.replace(/[\s=]/g, '').length % 4 === 1) {
+    problems.push(`${place}.base64: this is not Base64`);
+  }
   return Buffer.from(base64, 'base64');
 }
 

@@ -1,16 +1,13 @@
 import { isObject, parseExact } from '../../../jsonrpc/json.ts';
 import { compileSchema, type Validator } from '../../../schema/index.ts';
 import { resolveLeniently } from '../document/references.ts';
-import { asDict, asList, type Dict, mapValues } from '../values.ts';
+import { asDict, asList, type Dict, isRounded, mapValues } from '../values.ts';
 
 const TYPES = new Set<unknown>(['string', 'number', 'integer', 'boolean', 'array', 'object', 'null']);
 const BOUNDS = ['minimum', 'maximum'];
 const COUNTS = ['minLength', 'maxLength', 'minItems', 'maxItems'];
 /** The parts of a larger schema go unchecked. */
 const MAX_SCHEMAS = 10_000;
-
-/** A bound or choice that `JSON.parse` has rounded would refuse the very ids that it is meant to admit. */
-const isRounded = (value: unknown): boolean => typeof value === 'number' && Math.abs(value) >= 2 ** 53;
 
 /** The keywords that constrain one value, as far as they are well formed. */
 function assertionsOf(schema: Dict): Dict {

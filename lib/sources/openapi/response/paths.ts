@@ -39,10 +39,11 @@ function exists(value: unknown, keys: string[]): boolean {
   return exists(member(value, first), rest);
 }
 
-/** The parts of `value` that `fields` name, in their places, and the fields that name nothing. */
+/**
+ * The parts of `value` that `fields` name, in their places, and the fields that name nothing. If all of them do, the
+ * value stays whole: the answer to a write cannot be asked for again.
+ */
 export function select(value: unknown, fields: string[]): { selected: unknown; missing: string[] } {
-  return {
-    selected: pick(value, fields.map(keysOf)),
-    missing: fields.filter((field) => !exists(value, keysOf(field))),
-  };
+  const missing = fields.filter((field) => !exists(value, keysOf(field)));
+  return { selected: missing.length === fields.length ? value : pick(value, fields.map(keysOf)), missing };
 }

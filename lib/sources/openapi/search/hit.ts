@@ -5,8 +5,9 @@ import { ARGUMENT_OF, contractOf } from '../document/contract.ts';
 import { preferredType } from '../document/media.ts';
 import type { Operation } from '../document/operations.ts';
 import { resolveLeniently } from '../document/references.ts';
+import type { OperatorCredentials } from '../request/credentials.ts';
 import { textOf } from '../request/styles.ts';
-import { asDict, asList, asText, type Dict } from '../values.ts';
+import { asDict, asList, asText, type Dict, isRounded, loosely } from '../values.ts';
 
 const MAX_NAMES = 20;
 const MAX_BRANCHES = 8;
@@ -17,10 +18,10 @@ const alternativesOf = (schema: Dict): unknown[] => asList(schema.oneOf ?? schem
 function typeLabel(root: Dict, node: unknown, depth = 2): string {
   const schema = resolveLeniently(root, node);
   const choices = asList(schema.enum);
-  if (choices.length > 0)
+  if (choices.length > 0 && !choices.some(isRounded))
     return clip(choices.map((one) => (typeof one === 'string' ? `"${one}"` : textOf(one) || 'null')).join('|'), 100);
   if (schema.format === 'binary') return 'file';
-  if (depth > 0 && schema.items) return `${typeLabel(root, schema.items, depth - 1).replace(/.*\|.*/, '($&)')}[]`;
+  if (depth > 0 && schema.items) return `${typeLabel(root, schema.items, depth - 1).replace(/^.*\|.*/, '($&)')}[]`;
   if (schema.type)
     return (
       [schema.type].flat().join('|') + (/^(date|uuid|email)/.test(asText(schema.format)) ? ` (${schema.format})` : '')
@@ -44,8 +45,15 @@ function membersOf(root: Dict, node: unknown, depth = 3): { properties: Dict; re
   };
 }
 
-function inputsOf(root: Dict, operation: Operation) {
-  const { parameters, body } = contractOf(root, operation);
+function inputsOf(api: Api, operation: Operation, credentials: OperatorCredentials) {
+  const { root } = api;
+  const contract = contractOf(root, operation);
+  const { body } = contract;
+  // Asked for a key that the operator supplies, a model makes one up.
+  const supplied = credentials.for(api, contract);
+  const parameters = contract.parameters.filter(
+    (one) => !supplied.some(({ in: location, name }) => location === one.in && loosely(name) === loosely(one.name)),
+  );
   const required: Record<string, Dict | string> = {};
   const optional: Record<string, string[]> = {};
   const add = (argument: string, name: string, schema: unknown, isRequired: boolean) => {
@@ -69,13 +77,13 @@ function inputsOf(root: Dict, operation: Operation) {
 const knownInputs = new WeakMap<Operation, ReturnType<typeof inputsOf>>();
 
 /** An operation as a search result: what a call must give, by tool argument, and on request the names of the rest. */
-export function hitFor({ root }: Api, operation: Operation, withOptional: boolean): Dict {
+export function hitFor(api: Api, operation: Operation, credentials: OperatorCredentials, withOptional: boolean): Dict {
   const hit: Dict = brief(operation);
   // Documents without summaries often have the same sentence in the description.
   if (!operation.summary) hit.description = clip(asText(operation.node.description).trim(), 120) || undefined;
   if (operation.node.deprecated === true) hit.deprecated = true;
   try {
-    const inputs = knownInputs.get(operation) ?? inputsOf(root, operation);
+    const inputs = knownInputs.get(operation) ?? inputsOf(api, operation, credentials);
     knownInputs.set(operation, inputs);
     const { required, optional } = inputs;
     hit.required = required;

@@ -2,7 +2,8 @@ import { GatewayError } from '../error.ts';
 import type { Inputs } from '../request/build.ts';
 import { type Credential, fromProfile, fromToken } from '../request/credentials.ts';
 import { textOf } from '../request/styles.ts';
-import { mapStrings, member } from '../values.ts';
+import { withoutScheme } from '../secrets.ts';
+import { asText, mapStrings, member } from '../values.ts';
 import type { Bound, Session, State } from './session.ts';
 
 const PLACEHOLDER = /\\\{\{|\{\{\s*([\w.-]+)\s*\}\}/g;
@@ -47,9 +48,10 @@ export class Release {
     const { state } = this.#session;
     const name = profileName || state.activeProfile;
     if (name && !Object.hasOwn(state.profiles, name)) throw unknownProfile(name, state);
-    const token = typeof state.variables.token?.value === 'string' && this.#take('variables', 'token', false);
+    const token = typeof state.variables.token?.value === 'string' && asText(this.#take('variables', 'token', false));
+    if (token) this.used.push(withoutScheme(token));
     const profile = name && this.#take('profiles', name, Boolean(profileName));
-    return [...(token ? [fromToken(token as string)] : []), ...(profile ? [fromProfile(profile as never)] : [])];
+    return [...(token ? [fromToken(token)] : []), ...(profile ? [fromProfile(profile as never)] : [])];
   }
 
   /** Those of every profile: an API may echo what an earlier call sent. */

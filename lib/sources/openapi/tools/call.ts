@@ -1,5 +1,4 @@
 import { messageOf } from '../../../jsonrpc/errors.ts';
-import { stringifyExact } from '../../../jsonrpc/json.ts';
 import type { Context } from '../../../server/index.ts';
 import type { Api, OperationName } from '../api.ts';
 import { contractOf } from '../document/contract.ts';
@@ -10,10 +9,10 @@ import type { DocumentName } from '../locate.ts';
 import type { HttpRequest } from '../net/exchange.ts';
 import { isRedirect } from '../net/network.ts';
 import { buildRequest, type Inputs } from '../request/build.ts';
-import { fitToBudget } from '../response/budget.ts';
 import { assess, type Expectation } from '../response/expect.ts';
-import { select, valueAt } from '../response/paths.ts';
-import { noteworthy, type Reading, readResponse } from '../response/read.ts';
+import { valueAt } from '../response/paths.ts';
+import { noteworthy, readResponse } from '../response/read.ts';
+import { shape } from '../response/shape.ts';
 import { Concealer, HIDDEN } from '../secrets.ts';
 import { Release } from '../state/release.ts';
 import type { Session } from '../state/session.ts';
@@ -26,10 +25,6 @@ export interface CallArguments extends OperationName, Inputs, DocumentName {
   expect?: Expectation;
   sessionId?: string;
 }
-
-const MAX_CUTS_SHOWN = 8;
-/** The part of the budget that is left for the rest of a reply. */
-const ENVELOPE_SHARE = 0.05;
 
 /** Joins a call's inputs with the credentials that may go to its origin. */
 function prepare(
@@ -89,26 +84,6 @@ async function extract(
   return found.map(([name]) => name);
 }
 
-function shape(
-  { data, json }: Reading,
-  bytes: number,
-  fields: string[] | undefined,
-  budget: number,
-  warnings: string[],
-) {
-  const { selected, missing } = fields?.length ? select(data, fields) : { selected: data, missing: [] };
-  if (missing.length > 0) warnings.push(`fields: the response has nothing at ${missing.join(', ')}.`);
-  const room = Math.floor(budget * (1 - ENVELOPE_SHARE));
-  const whole = bytes <= room && ((selected === data && json) || stringifyExact(selected));
-  if (whole && Buffer.byteLength(whole) <= room) return { dataJson: whole };
-  const { value, cuts } = fitToBudget(selected, room);
-  const dataJson = stringifyExact(value);
-  if (cuts.length === 0) return { dataJson };
-  const hint = "To see more, name the fields that you need in fields, or use the API's paging parameters.";
-  const moreCuts = cuts.length > MAX_CUTS_SHOWN ? cuts.length - MAX_CUTS_SHOWN : undefined;
-  return { dataJson, truncated: { cuts: cuts.slice(0, MAX_CUTS_SHOWN), moreCuts, hint } };
-}
-
 function hintFor(status: number, { withheld }: Release, unfed: () => string[]): string | undefined {
   if (isRedirect(status)) {
     return 'The redirect was not followed: it would repeat a write, or take a stored value to another origin.';
@@ -130,7 +105,7 @@ export async function callOperation(
 ): Promise<Reply> {
   const { limits } = gateway;
   const api = await gateway.api(args, context);
-  const { operation, values } = api.find(args);
+  const { operation, values } = api.find(readsOnly && !args.method ? { ...args, method: 'GET' } : args);
   const { id: operationId, method, path } = operation;
   if (readsOnly && !isRead(method)) {
     throw new GatewayError(`api_read calls GET and HEAD only, and ${operationId} is ${method}.`, {

@@ -1,5 +1,5 @@
 import type { Context } from '../../../server/index.ts';
-import type { OperationName } from '../api.ts';
+import type { Api, OperationName } from '../api.ts';
 import { describe } from '../describe.ts';
 import { GatewayError } from '../error.ts';
 import type { Gateway } from '../gateway.ts';
@@ -7,7 +7,6 @@ import type { DocumentName } from '../locate.ts';
 import { fitToBudget } from '../response/budget.ts';
 import { hitFor } from '../search/hit.ts';
 import { Concealer } from '../secrets.ts';
-import type { Dict } from '../values.ts';
 import type { Reply } from './reply.ts';
 
 /** So many hits also name their optional inputs. */
@@ -19,6 +18,12 @@ const clamp = (value: number, most: number): number => Math.min(Math.max(Math.fl
 const someOf = (problems: string[]): string[] | undefined =>
   problems.length > 0 ? problems.slice(0, MAX_PROBLEMS_SHOWN) : undefined;
 
+/** A document may show the key that fetched it. A plain word, such as "admin", is there by chance, and is needed. */
+function concealed<Value>(gateway: Gateway, api: Api, value: Value): Value {
+  const keys = gateway.credentials.secretsFor(api).filter((secret) => !/^[a-z]{1,12}$/i.test(secret));
+  return Concealer.of(keys).inValue(value) as Value;
+}
+
 export async function search(
   gateway: Gateway,
   args: DocumentName & { query: string; limit?: number; sessionId?: string },
@@ -29,8 +34,8 @@ export async function search(
   await gateway.noteUse(api, args, context).catch(() => {});
   const hits = api
     .search(args.query, clamp(args.limit || 25, 100))
-    .map((found, at) => hitFor(api, found, at < DETAILED_HITS));
-  const { value, cuts } = fitToBudget(hits, gateway.limits.replyBytes);
+    .map((found, at) => hitFor(api, found, gateway.credentials, at < DETAILED_HITS));
+  const { value, cuts } = fitToBudget(concealed(gateway, api, hits), gateway.limits.replyBytes);
   const operations = value as unknown[];
   return {
     fields: {
@@ -54,9 +59,7 @@ export async function describeOperation(
 ): Promise<Reply> {
   const api = await gateway.api(args, context);
   const description = describe(api, api.find(args).operation, clamp(args.depth || 3, 10), gateway.limits.replyBytes);
-  // A document that was fetched with a key may show that key as a default.
-  const shown = Concealer.of(gateway.credentials.secretsFor(api)).inValue(description) as Dict;
-  return { fields: { ok: true, ...api.label, ...shown } };
+  return { fields: { ok: true, ...api.label, ...concealed(gateway, api, description) } };
 }
 
 export async function refetch(gateway: Gateway, args: DocumentName, context: Context): Promise<Reply> {

@@ -2,7 +2,7 @@ import type { Context, Server } from '../../server/index.ts';
 import type { Api } from './api.ts';
 import { DocumentCache } from './document/cache.ts';
 import { GatewayError } from './error.ts';
-import { type DocumentName, Locator } from './locate.ts';
+import { type DocumentName, Locator, namedByArgument } from './locate.ts';
 import { Network } from './net/network.ts';
 import { DEFAULT_LIMITS, type Limits, type OpenApiOptions } from './options.ts';
 import { OperatorCredentials } from './request/credentials.ts';
@@ -42,11 +42,14 @@ export class Gateway {
     });
   }
 
-  /** Where only arguments name documents, the latest is the API in use: what the caller stores next is bound to it. */
-  async noteUse(api: Api, args: { sessionId?: string }, context: Context, opened?: Session): Promise<void> {
-    if (this.#locator.hasDefault(context.http)) return;
-    const session = opened ?? (await this.session(args, context));
-    await session.noteOrigin(api.origin);
+  /** `api`, for a tool that needs no state. It still notes an API that an argument names, unless the store is down. */
+  async apiToExplore(args: DocumentName & { sessionId?: string }, context: Context, refetch?: boolean): Promise<Api> {
+    const api = await this.api(args, context, refetch);
+    if (!namedByArgument(args)) return api;
+    await this.session(args, context)
+      .then((session) => session.noteOrigin(api.origin))
+      .catch(() => {});
+    return api;
   }
 
   session({ sessionId }: { sessionId?: string }, context: Context): Promise<Session> {

@@ -14,6 +14,8 @@ export interface DocumentName {
   specUrl?: string;
 }
 
+export const namedByArgument = ({ url, specUrl }: DocumentName): string | undefined => url?.trim() || specUrl?.trim();
+
 /** An http(s) address as people type it: the scheme may be left out. */
 export function webAddress(text: string): URL {
   const trimmed = text.trim();
@@ -54,16 +56,11 @@ export class Locator {
     this.#isSingle = options.singleApi === true;
   }
 
-  /** Whether calls that name no document still have one. */
-  hasDefault(http: HttpHead | undefined): boolean {
-    return (this.#operators ?? namedByConnection(http)) !== undefined;
-  }
-
   locate(args: DocumentName, http: HttpHead | undefined): Source | undefined {
     const operators = this.#operators;
     const named = namedByConnection(http);
     const configured = named ?? operators?.url;
-    const argument = args.url?.trim() || args.specUrl?.trim();
+    const argument = namedByArgument(args);
     // Models copy `specUrl` from one reply into the next call.
     const labelled = argument && [operators?.url, named].find((known) => known && withoutSecrets(known) === argument);
     const url = labelled || (argument ? webAddress(argument) : configured);

@@ -210,6 +210,18 @@ test('the API in use is the one last searched, or with none, the first to be cal
   }
 });
 
+test('with the configured API and another in use, a value is stored only for one that is named', async (t) => {
+  const [a, b] = await twoApis(t);
+  const { execute, session, describe } = callerOf(gatewayServer({ ...OPEN, document: a.spec }), ANN);
+  const variables = { token: 'secret' };
+  await describe('op', { url: b.spec });
+  assertFails(await session('setVariables', { variables }), /Nothing was stored/);
+  assert.equal((await session('setVariables', { variables, url: b.spec })).boundTo, b.origin);
+  await execute('op');
+  assert.ok(!leaked(a, 'secret'));
+  assert.equal((await session('setVariables', { variables })).boundTo, a.origin);
+});
+
 test('no credential follows a redirect to another origin, and what comes from there belongs there', async (t) => {
   const other = await startApi(t, {}, { '/b': json({ id: 'theirs' }) });
   const { api, server } = await operated(t, secured([{ 'api-key': [], header: [], cookie: [] }]), {

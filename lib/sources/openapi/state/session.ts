@@ -21,7 +21,7 @@ export interface State {
   variables: Record<string, Bound<unknown>>;
   profiles: Record<string, Bound<AuthProfile>>;
   activeProfile: string | null;
-  /** That of the last API that a tool argument named. */
+  /** That of the last API that a tool argument named, until a call goes to the configured one. */
   lastOrigin?: string | undefined;
   renewed: number;
 }

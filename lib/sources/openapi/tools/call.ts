@@ -5,7 +5,7 @@ import { contractOf } from '../document/contract.ts';
 import { isRead, type Operation } from '../document/operations.ts';
 import { GatewayError } from '../error.ts';
 import type { Gateway } from '../gateway.ts';
-import type { DocumentName } from '../locate.ts';
+import { type DocumentName, namedByArgument } from '../locate.ts';
 import type { HttpRequest } from '../net/exchange.ts';
 import { isRedirect } from '../net/network.ts';
 import { buildRequest, type Inputs } from '../request/build.ts';
@@ -146,7 +146,8 @@ export async function callOperation(
       const origin = gateway.credentials.realmOf(api, response.url.origin);
       extracted = await extract(session, args.extractVariables, reading.data, origin, warnings);
     }
-    if (args.url || args.specUrl) await gateway.noteUse(api, args, context, session);
+    const named = namedByArgument(args) ? api.origin : undefined;
+    if (named !== session.state.lastOrigin) await session.noteOrigin(named);
     await session.keepResponse(() => withData({ status, url, method, headers, truncated }, dataJson));
   } catch (error) {
     // The API has acted, so its answer must reach the caller whatever becomes of the state.

@@ -29,9 +29,7 @@ export async function search(
   args: DocumentName & { query: string; limit?: number; sessionId?: string },
   context: Context,
 ): Promise<Reply> {
-  const api = await gateway.api(args, context);
-  // A search needs no state, so it goes on while the store is down.
-  await gateway.noteUse(api, args, context).catch(() => {});
+  const api = await gateway.apiToExplore(args, context);
   const hits = api
     .search(args.query, clamp(args.limit || 25, 100))
     .map((found, at) => hitFor(api, found, gateway.credentials, at < DETAILED_HITS));
@@ -57,13 +55,13 @@ export async function describeOperation(
   args: DocumentName & OperationName & { depth?: number },
   context: Context,
 ): Promise<Reply> {
-  const api = await gateway.api(args, context);
+  const api = await gateway.apiToExplore(args, context);
   const description = describe(api, api.find(args).operation, clamp(args.depth || 3, 10), gateway.limits.replyBytes);
   return { fields: { ok: true, ...api.label, ...concealed(gateway, api, description) } };
 }
 
 export async function refetch(gateway: Gateway, args: DocumentName, context: Context): Promise<Reply> {
-  const { label, operations, problems } = await gateway.api(args, context, true);
+  const { label, operations, problems } = await gateway.apiToExplore(args, context, true);
   const cacheMode = gateway.options.cacheDirectory ? 'server-file' : 'memory-only';
   const fields = { ...label, cacheMode, operationCount: operations.length, warnings: someOf(problems) };
   if (label.staleReason)

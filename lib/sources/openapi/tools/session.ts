@@ -1,7 +1,7 @@
 import type { Context } from '../../../server/index.ts';
 import { GatewayError } from '../error.ts';
 import type { Gateway } from '../gateway.ts';
-import type { DocumentName } from '../locate.ts';
+import { type DocumentName, namedByArgument } from '../locate.ts';
 import type { AuthProfile } from '../request/credentials.ts';
 import { HIDDEN } from '../secrets.ts';
 import { unknownProfile } from '../state/release.ts';
@@ -92,7 +92,14 @@ export async function sessionAction(gateway: Gateway, args: SessionArguments, co
   const session = await gateway.session(args, context);
   const originInUse = async () => {
     const api = await gateway.apiIfAny(args, context);
-    return api ? (api.origin ?? api.server().origin) : session.state.lastOrigin;
+    const { lastOrigin } = session.state;
+    if (!api) return lastOrigin;
+    const origin = api.origin ?? api.server().origin;
+    if (namedByArgument(args) || (lastOrigin ?? origin) === origin) return origin;
+    // Either guess could hand one API's secret to the other.
+    throw new GatewayError(`Nothing was stored: it could be meant for ${lastOrigin} or for ${origin}.`, {
+      hint: `Pass the address of that API's document as url. For ${origin} it is ${api.label.specUrl}.`,
+    });
   };
   const fields = await ACTIONS[args.action](session, args, originInUse);
   return { fields: { ...fields, sessionId: session.id ?? null } };

@@ -22,11 +22,12 @@ export const LISTS = {
 
 export type ListMethod = keyof typeof LISTS;
 export type Transport = 'stdio' | 'http';
-export type Line = Entry & { line?: number };
+/** An entry, with its line if it comes from a file. */
+export type Noted = Entry & { line?: number };
 
 /** One message in its context. */
 export interface Seen {
-  entry: Line;
+  entry: Noted;
   from: Side;
   kind: 'request' | 'notification' | 'response' | 'invalid';
   message: JsonObject;
@@ -48,11 +49,11 @@ export interface Seen {
 
 export interface Exchange {
   method: string;
-  request: Line;
+  request: Noted;
   headers: Record<string, string>;
   messages: Seen[];
   conversation: Conversation;
-  response?: Line;
+  response?: Noted;
   status: number;
   responseHeaders: Record<string, string>;
 }
@@ -65,7 +66,7 @@ export interface Listing {
 
 export interface Observer {
   message(seen: Seen): void;
-  junk(entry: Line, conversation: Conversation): void;
+  junk(entry: Noted, conversation: Conversation): void;
   http(exchange: Exchange, versions: readonly Version[]): void;
   list(listing: Listing): void;
 }
@@ -106,7 +107,7 @@ export class Conversation {
   readonly lists = new Map<string, Listing>();
   readonly wholeLists = new Map<string, Listing>();
   readonly tools = new Map<unknown, JsonObject>();
-  readonly latest: { [side in Side]?: Line } = {};
+  readonly latest: { [side in Side]?: Noted } = {};
   transport: Transport | undefined;
   /** Whether it is all here, from its first message. */
   isWhole = false;
@@ -141,7 +142,7 @@ export class Conversation {
     return versions[0] === MODERN ? fields(fields(params._meta)[META_CAPABILITIES]) : this.client.capabilities;
   }
 
-  add(entry: Line): Seen[] {
+  add(entry: Noted): Seen[] {
     const exchange = this.#exchangeOf(entry);
     const { from, message } = entry;
     // The body of a refusal may come from a proxy or a framework, and need not be JSON-RPC.
@@ -166,7 +167,7 @@ export class Conversation {
     return seen;
   }
 
-  #exchangeOf(entry: Line): Exchange | undefined {
+  #exchangeOf(entry: Noted): Exchange | undefined {
     const isFirst = this.#entries++ === 0;
     if (!entry.http) return undefined;
     const { exchange: key, method, status, headers = {} } = entry.http;
@@ -191,7 +192,7 @@ export class Conversation {
     for (const { message } of exchange.messages) this.client.pending.delete(idKey(message.id));
   }
 
-  #message(entry: Line, message: JsonObject, exchange: Exchange | undefined): Seen {
+  #message(entry: Noted, message: JsonObject, exchange: Exchange | undefined): Seen {
     const { from } = entry;
     const { id, method, result, error } = message;
     const isCall = typeof method === 'string';

@@ -1,10 +1,11 @@
 // Gathers faults into findings: one for each rule, side and subject, however often it was seen.
 import { stringifyExact } from '../jsonrpc/json.ts';
 import type { Version } from '../protocol/revisions.ts';
+import { clip } from '../schema/values.ts';
 import type { Side } from '../transcript/format.ts';
 import type { Redactor } from '../transcript/redact.ts';
-import type { Line } from './conversation.ts';
-import { type Clause, clip, type Fault, LEVELS, type Rule } from './rule.ts';
+import type { Noted } from './conversation.ts';
+import { type Clause, type Fault, LEVELS, type Rule } from './rule.ts';
 import type { Finding, RuleOptions, Step } from './types.ts';
 
 /** Past this, a rule's further subjects share one finding. */
@@ -18,7 +19,7 @@ const SHOWN_HEADERS = /^(accept|content-type|host|origin|www-authenticate|author
 export interface Occurrence extends Clause {
   side: Side;
   version: Version | undefined;
-  evidence(): (Line | undefined)[];
+  evidence(): (Noted | undefined)[];
 }
 
 export class Findings {
@@ -68,7 +69,7 @@ export class Findings {
     return [...this.#byId.values()].sort((a, b) => weight(b) - weight(a));
   }
 
-  #step({ from, http = {}, message, text, event, line }: Line): Step | [] {
+  #step({ from, http = {}, message, text, event, line }: Noted): Step | [] {
     const headers = Object.entries(http.headers ?? {})
       .filter(([name]) => SHOWN_HEADERS.test(name))
       .map(([name, value]) => `${name}: ${/^(authorization|mcp-session-id)$/.test(name) ? '…' : value}`);

@@ -1,7 +1,7 @@
 // Puts what a conversation shows before the rules.
 import type { Version } from '../protocol/revisions.ts';
 import type { Side } from '../transcript/format.ts';
-import type { Conversation, Exchange, Line, Listing, Observer, Seen, Transport } from './conversation.ts';
+import type { Conversation, Exchange, Listing, Noted, Observer, Seen, Transport } from './conversation.ts';
 import type { Findings } from './findings.ts';
 import { type Clause, clauseOf, type Fault, faultsOf, LEVELS, objects, type Rule, type Verdict } from './rule.ts';
 
@@ -9,7 +9,7 @@ export interface Context {
   versions: readonly Version[];
   transport?: Transport;
   side?: Side;
-  evidence(): (Line | undefined)[];
+  evidence(): (Noted | undefined)[];
 }
 
 type Hook = 'message' | 'junk' | 'http' | 'list' | 'tool' | 'probe' | 'survey' | 'change';
@@ -48,7 +48,7 @@ export class Judge implements Observer {
     }
   }
 
-  junk(entry: Line, { versions, transport }: Conversation): void {
+  junk(entry: Noted, { versions, transport }: Conversation): void {
     this.apply('junk', { versions, transport, side: entry.from, evidence: () => [entry] }, (rule) =>
       rule.junk?.(entry),
     );

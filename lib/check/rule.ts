@@ -2,6 +2,7 @@
 import type { Awaitable } from '../jsonrpc/awaitable.ts';
 import { isObject, type JsonObject, stringifyExact } from '../jsonrpc/json.ts';
 import type { Version } from '../protocol/revisions.ts';
+import { clip } from '../schema/values.ts';
 import type { Entry } from '../transcript/format.ts';
 import type { Exchange, Listing, Seen } from './conversation.ts';
 import type { Session } from './live/session.ts';
@@ -88,9 +89,6 @@ export const about = (subject: unknown, message: string): Fault => ({ subject: c
 export const fields = (value: unknown): JsonObject => (isObject(value) ? value : {});
 
 export const objects = (value: unknown): JsonObject[] => (Array.isArray(value) ? value.filter(isObject) : []);
-
-export const clip = (text: string, length: number) =>
-  text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : text;
 
 /** Someone else's value, as JSON and short, for a message. */
 export const quote = (value: unknown) => (value === undefined ? 'nothing' : clip(stringifyExact(value), 120));

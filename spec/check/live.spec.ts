@@ -65,7 +65,7 @@ describe('revisions', () => {
   });
 
   test('a revision that was asked for and is not spoken is no finding, and no pass', async () => {
-    for (const wanted of [MODERN, FIRST]) {
+    for (const wanted of [MODERN, FIRST, '2025']) {
       const { ok, findings, problem } = await check(inMemory({ versions: [JUNE] }), { revisions: [wanted] });
       assert.deepEqual(
         { ok, findings, problem },

@@ -43,6 +43,10 @@ const SERVERS = {
   },
   'is behind a proxy that refuses a request without Mcp-Method': () =>
     overHttp({ versions: [MODERN], http: ({ headers }) => !headers['mcp-method'] && { status: 422 } }),
+  'takes one session in its life': () => {
+    let handshakes = 0;
+    return overHttp({ http: ({ message }) => message?.method === 'initialize' && handshakes++ > 0 && { status: 400 } });
+  },
   'needs a token': () => overHttp(guard()),
   'keeps its metadata behind a redirect to another origin': () => {
     const { auth, http } = guard();

@@ -7,12 +7,12 @@ import { SseFramer } from '../../jsonrpc/sse.ts';
 import { type HeaderParameter, headerParameters, SESSION_HEADER, VERSION_HEADER } from '../../protocol/headers.ts';
 import { NEWEST, type Version } from '../../protocol/revisions.ts';
 import { declaredVersion, type Entry, paramsOf } from '../../transcript/format.ts';
+import { EVENT_STREAM } from '../../transport/client/http-channel.ts';
 import { type HttpEndpoint, type HttpResponse, mediaType } from '../../transport/client/http-endpoint.ts';
 import { modernHeaders } from '../../transport/client/streamable-http.ts';
 import { fields, MARCH, objects, quote } from '../rule.ts';
 import { contentOf, type Delivery, type Line, type LineListener } from './line.ts';
 
-export const EVENT_STREAM = 'text/event-stream';
 const MAX_RESUMPTIONS = 20;
 const FAREWELL_MS = 1000;
 

@@ -7,7 +7,7 @@ import { META_CAPABILITIES, META_CLIENT_INFO, META_VERSION } from '../../protoco
 import { findRevision, VERSIONS, type Version } from '../../protocol/revisions.ts';
 import { subjectOf } from '../../transcript/format.ts';
 import { VERSION } from '../../version.ts';
-import { Conversation, type Line as Entry, LISTS, type ListMethod, type Seen } from '../conversation.ts';
+import { Conversation, LISTS, type ListMethod, type Noted, type Seen } from '../conversation.ts';
 import type { Context } from '../judge.ts';
 import { about, type Fault, fields, MODERN, quote } from '../rule.ts';
 import type { HttpDelivery, HttpLine, HttpOptions } from './http.ts';
@@ -59,7 +59,7 @@ export class Session {
   /** Why it can no longer be used. The rule is empty where there is nothing to report. */
   loss: { rule: string; reason: string } | undefined;
   /** What has passed since the probe's last move began. */
-  recent: Entry[] = [];
+  recent: Noted[] = [];
   /** The revisions that it may come to speak. */
   #asked: readonly Version[] = VERSIONS;
   #line!: Line;
@@ -96,7 +96,7 @@ export class Session {
     });
   }
 
-  #note(entry: Entry): void {
+  #note(entry: Noted): void {
     if (++this.#messages > MAX_MESSAGES) {
       this.loss ??= { rule: 'flood', reason: `The server sent over ${MAX_MESSAGES} messages in one session` };
     } else {

@@ -5,7 +5,7 @@ import { messageOf } from '../../jsonrpc/errors.ts';
 import type { JsonObject } from '../../jsonrpc/json.ts';
 import { UNSUPPORTED_VERSION } from '../../protocol/errors.ts';
 import { VERSIONS, type Version } from '../../protocol/revisions.ts';
-import type { Known, Line, Listing, Transport } from '../conversation.ts';
+import type { Known, Listing, Noted, Transport } from '../conversation.ts';
 import type { Judge } from '../judge.ts';
 import { about, fields, MODERN, NOVEMBER, quote } from '../rule.ts';
 import type { Call, CheckOptions } from '../types.ts';
@@ -23,7 +23,7 @@ export interface Attempt extends Reply {
   outcome: string;
   /** Whether the server was heard out. A denial or a rate limit says nothing of what it would have answered. */
   isTelling: boolean;
-  evidence: Line[];
+  evidence: Noted[];
 }
 
 export class Survey {
@@ -44,7 +44,7 @@ export class Survey {
   /** Why the check could not go on, where that is no fault of the server. */
   problem: string | undefined;
   /** Evidence for the rule that is running. */
-  shown: Line[] = [];
+  shown: Noted[] = [];
   connect: Connect;
   transport: Transport | undefined;
   readonly #options: CheckOptions;
@@ -101,7 +101,7 @@ export class Survey {
     this.spoken.sort().reverse();
     const { first, discover } = this.attempts;
     const speaksAnother = this.#options.revisions
-      ? first?.isAnswered
+      ? (first?.isAnswered ?? true)
       : typeof first?.result?.protocolVersion === 'string' || supportedBy(discover)?.includes(MODERN) === false;
     if (this.spoken.length === 0 && speaksAnother) this.problem ??= `The server does not speak ${wanted.join(' or ')}`;
 
@@ -146,6 +146,13 @@ export class Survey {
       attempts.discover = attemptOf(session, { ...probe, result: probe.sent.messages[0]?.answer?.result });
     });
     attempts.unknown = attempts.afterDiscover?.result ? attempts.afterDiscover : await this.session(negotiate);
+    // A refusal is about the version only if a version that the server speaks still gets in.
+    const { unknown } = attempts;
+    if (unknown?.isTelling && !unknown.result) {
+      const again = await this.session((session) => session.open(this.spoken[0] as Version));
+      unknown.isTelling = again.result !== undefined;
+      if (!unknown.isTelling) this.note('The server refused a new session. Restart it for each --protocol to check');
+    }
     return this.known.isModern === true && attempts.discover?.result !== undefined;
   }
 

@@ -32,7 +32,7 @@ export async function wayTo(target: Target, redactor: Redactor): Promise<Way> {
 }
 
 async function wayToUrl(target: UrlTarget, redactor: Redactor): Promise<Way> {
-  const [{ HttpLine, EVENT_STREAM }, { nodeEndpoint }] = await Promise.all([
+  const [{ HttpLine }, { nodeEndpoint }] = await Promise.all([
     import('./http.ts'),
     import('../../transport/client/node-sender.ts'),
   ]);
@@ -65,7 +65,7 @@ async function wayToUrl(target: UrlTarget, redactor: Redactor): Promise<Way> {
     async speaksOldHttp(survey) {
       const streams = await survey.session(async (session) => {
         const { headers } = await session.exchange(undefined, { method: 'GET' });
-        return headers['content-type']?.startsWith(EVENT_STREAM) === true;
+        return headers['content-type']?.startsWith('text/event-stream') === true;
       });
       if (streams)
         Object.assign(survey, {

@@ -2,7 +2,7 @@
 import { bearerParameters } from '../../auth/client/challenge.ts';
 import { RESOURCE_METADATA, wellKnown } from '../../auth/metadata.ts';
 import type { JsonObject } from '../../jsonrpc/json.ts';
-import type { Line } from '../conversation.ts';
+import type { Noted } from '../conversation.ts';
 import type { Session } from '../live/session.ts';
 import type { Survey } from '../live/survey.ts';
 import { fields, JUNE, MARCH, MODERN, NOVEMBER, type Rule } from '../rule.ts';
@@ -16,8 +16,8 @@ interface Challenge {
   metadata: JsonObject | undefined;
   /** What a token that the server never issued gets. */
   badTokenStatus: number | undefined;
-  evidence: Line[];
-  badTokenEvidence: Line[];
+  evidence: Noted[];
+  badTokenEvidence: Noted[];
 }
 
 const challenges = new WeakMap<Survey, Promise<Challenge | undefined>>();

@@ -18,11 +18,14 @@ const INFERENCE_PACKAGES: Record<string, string> = {
 
 /**
  * The declarations that infer a handler's arguments, with their licences, so that users install nothing more.
- * Their ninety small files become namespaces of one file, which takes a third of the disk space.
+ * Their ninety small files become namespaces of one file, with short type parameters, which halves their size.
  */
 function inferenceDeclarations() {
   const files: string[] = [];
   const namespaces: string[] = [];
+  const parameters = new Map<string, string>();
+  const shorten = (name: string) =>
+    parameters.get(name) ?? parameters.set(name, `T${parameters.size}`).get(name) ?? name;
 
   function include(specifier: string, importer: string) {
     const base = INFERENCE_PACKAGES[specifier] ?? path.join(path.dirname(importer), specifier);
@@ -31,6 +34,7 @@ function inferenceDeclarations() {
     const name = `_${files.push(file) - 1}`;
     const aliases = new Map<string, string>();
     const body = readFileSync(file, 'utf8')
+      .replace(/^export \{.*\} from "\.\/utils";\n|^export type \{ \$Compiler.*\n/gm, '') // run-time helpers
       .replace(/^export \* as (\w+) from "(.+)";/gm, 'export import $1 = "$2";')
       .replace(/= "(\.\/.+)";/g, (_, from) => `= ${include(from, file)};`)
       .replace(/^(import|export) (?:type )?\{(.+)\} from "(.+)";\n/gm, (_, verb, list: string, from) => {
@@ -38,6 +42,7 @@ function inferenceDeclarations() {
         return verb === 'export' ? `export {${list}};\n` : '';
       })
       .replace(/^(export )?declare /gm, '$1')
+      .replace(/\b[A-Z][A-Z_]{3,}\b/g, shorten)
       .replace(/\n +/g, ' ');
     // An export list needs aliases. Elsewhere a qualified name is shorter.
     const linked = /^export (type )?\{ \S/m.test(body)

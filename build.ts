@@ -59,7 +59,7 @@ async function bundle(input: InputOptions, output: OutputOptions) {
 // Other modules are grouped by the entries that use them.
 const buildLibrary = () =>
   bundle(
-    { input: sharingCode, preserveEntrySignatures: 'strict' },
+    { input: sharingCode, preserveEntrySignatures: 'strict', experimental: { attachDebugInfo: 'none' } },
     {
       chunkFileNames: 'shared/[name].js',
       codeSplitting: {

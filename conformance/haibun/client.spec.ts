@@ -50,9 +50,7 @@ for (const host of HOSTS) {
         mcp result at "args.again" equals \`colour\`
         expect an error from mcp tool "fail"
         keep mcp result as "complaint"
-        ${host.is('complaint', 'out of order')}
-        expect an error from mcp tool "absent" with {}
-        mcp result contains "Unknown tool"`;
+        ${host.is('complaint', 'out of order')}`;
       await assertPasses(run(t, host, { feature }, { [SERVER]: 'node server.js' }));
     });
   });
@@ -79,6 +77,7 @@ describe("the client's steps", { timeout: 120_000 }, () => {
 
   const failures = [
     ['mcp tools include "absent"', /There is no tool absent among echo, fail, hang/],
+    ['expect an error from mcp tool "absent"', /There is no tool absent among/],
     ['call mcp tool "fail"', /The tool failed: out of order/],
     ['expect an error from mcp tool "echo"', /The tool did not fail/],
     ['call mcp tool "echo"\nmcp result equals "other"', /The result is "\{"args":\{\}\}", not "other"/],

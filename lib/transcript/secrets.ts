@@ -13,6 +13,7 @@ const SECRET_VARIABLE = /^[A-Z\d_]+_KEY$/;
 const SHAPES: [name: string, pattern: RegExp][] = [
   ['PRIVATE_KEY', /()-----BEGIN [A-Z ]{0,20}PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]{0,40}-----|$)/g],
   ['PASSWORD', /(:\/\/[^\s/:@]{0,256}:)(?!\d+[?#])[^\s/"]{1,256}(?=@)/g],
+  ['PASSWORD', /(\bcurl [^\n]{0,512}?(?:-u ?|--user[ =])['"]?[^\s:'"]{0,256}:)[^\s'"\\]{1,256}/g],
   ['TOKEN', /(\bBearer )(?![a-z]+\.?(?:\s|$))[\w.~+/-]{12,}=*/gi],
   ['TOKEN', /(authorization: (?:Basic|Token|ApiKey|Bot) )[\w.~+/-]+=*/gi],
   ['COOKIE', /(\bCookie: )[\w.-]+=[^\s"'\\;]*(?:; [\w.-]+=[^\s"'\\;]*)*/gi],
@@ -33,7 +34,7 @@ const WORD_OR_CODE = /^(?:[A-Z]?[a-z]{0,15}\W?$|[A-Za-z_.]+\(|[a-z]+\.[A-Za-z_.]
 /** Text that matches none of these three holds no secret by name or by shape. As one pattern they are far slower. */
 const NAME_HINT =
   /(?:pass(?:word|wd|phrase|code)?|pwd|secret|token(?<!progresstoken)|credential|auth(?:orization)?|cookie|jwt|session.?id|key|[?&#](?:code|sig)|signature)s?(?:[\W_]?(?:\d{1,9}|confirm(?:ation)?|hash|value|string|base))?(?:[ \t]{0,32}(?:["'\\=:>]|$)|(?<=--[\w-]{1,64}) )/i;
-const SHAPE_HINT = /earer |EARER |eyJ|A[KS]IA|AIza|E KEY/;
+const SHAPE_HINT = /earer |EARER |eyJ|A[KS]IA|AIza|E KEY|curl /;
 const PUNCTUATION_HINT =
   /[-_@\\](?:(?<=sk-|k_live_|k_test_|gh[opsur]_|_pat_|glpat-|xox.-|:\/\/[^\s/@"]{1,512}@)|(?<=\\)(?:u00[2-7]|\/))/;
 

@@ -84,6 +84,7 @@ test('hides a secret however people name and write it', () => {
     { Name: 'DB_PASSWORD', Value: 'zq9zq9' },
     { properties: { credentials: { login: 'zq9zq9' }, password: { type: 'text', value: 'zq9zq8' } } },
     'mysql --password zq9zq9 shop',
+    'curl -s -u ada:zq9zq9 https://example.com',
     'Server=db;Uid=ada;Pwd=zq9zq9;',
     'AccountName=a;AccountKey=zq9zq9==',
     'user:      ada\npassword:  zq9zq9',

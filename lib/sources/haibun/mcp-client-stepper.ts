@@ -30,16 +30,13 @@ export default class MCPClientStepper extends BaseStepper {
       console.error(`MCP tools: ${JSON.stringify(tools.map(({ name }) => name))}`);
       return passedWith({ tools });
     }),
-    mcpToolsInclude: ownStep({ gwta: 'mcp tools include {tool}' }, async ({ tool }) => {
-      const names = (await (await this.#connected()).listTools()).map(({ name }) => name);
-      if (!names.includes(String(tool))) throw new Error(`There is no tool ${tool} among ${excerpt(names.join(', '))}`);
-    }),
+    mcpToolsInclude: ownStep({ gwta: 'mcp tools include {tool}' }, ({ tool }) => this.#requireTool(String(tool))),
     callMcpTool: ownStep({ gwta: 'call mcp tool .+' }, async (_, step) => {
       const result = await this.#call(step);
       if (result.isError) throw new Error(`The tool failed: ${excerpt(resultText(result))}`);
     }),
     expectMcpToolError: ownStep({ gwta: 'expect an error from mcp tool .+' }, async (_, step) => {
-      const result = await this.#call(step);
+      const result = await this.#call(step, true);
       if (!result.isError) throw new Error(`The tool did not fail: ${excerpt(resultText(result))}`);
     }),
     keepMcpResult: ownStep({ gwta: 'keep mcp result as {name}' }, ({ name }, step) => {
@@ -90,8 +87,13 @@ export default class MCPClientStepper extends BaseStepper {
     if (process.listenerCount(signal) === 1) process.exit(128 + constants.signals[signal]);
   };
 
+  async #requireTool(tool: string): Promise<void> {
+    const names = (await (await this.#connected()).listTools()).map(({ name }) => name);
+    if (!names.includes(tool)) throw new Error(`There is no tool ${tool} among ${excerpt(names.join(', '))}`);
+  }
+
   /** A server may report bad arguments in either way, so its refusal counts as the tool's failure. */
-  async #call(step: FeatureStep): Promise<CallToolResult> {
+  async #call(step: FeatureStep, expectsError = false): Promise<CallToolResult> {
     this.#lastResult = undefined;
     const { tool, args } = readCall(step.in, (name) => this.dialect.getVariable(this.world, name));
     const client = await this.#connected();
@@ -99,6 +101,8 @@ export default class MCPClientStepper extends BaseStepper {
       if (error instanceof RemoteError) return { content: [{ type: 'text', text: error.message }], isError: true };
       throw error;
     });
+    // Or a mistyped name would pass for the error that a feature expects.
+    if (this.#lastResult.isError && expectsError) await this.#requireTool(tool);
     return this.#lastResult;
   }
 

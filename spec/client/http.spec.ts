@@ -65,7 +65,6 @@ describe('requests', concurrently, () => {
     );
     await assert.rejects(open(t, { url, headers: { a: '1\r\nb: 2' } }), /has a line break/);
     await assert.rejects(open(t, { url, headers: { 'a b': '1' } }), /is not a header's name/);
-    await assert.rejects(open(t, { url, headers: new Headers({ a: '1' }) }), /as a plain object/);
   });
 
   test('a redirect is followed within the origin, and never out of it', async (t) => {

@@ -140,8 +140,6 @@ export function checkedAddress(target: UrlTarget): { url: URL; headers: Record<s
     url.username = '';
     url.password = '';
   }
-  if (target.headers instanceof Headers)
-    throw new TypeError('Give headers as a plain object: Object.fromEntries(headers)');
   for (const [name, value] of Object.entries(target.headers ?? {})) {
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new TypeError(`${JSON.stringify(name)} is not a header's name`);
     if (!/^[\t -~\xa0-\xff]*$/.test(value)) {

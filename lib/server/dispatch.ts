@@ -5,7 +5,7 @@ import { isObject, type JsonObject, stringifyExact } from '../jsonrpc/json.ts';
 import { Serialised } from '../jsonrpc/messages.ts';
 import { Refusal } from '../protocol/errors.ts';
 import { METHOD_HEADER, NAME_HEADER, requireHeader } from '../protocol/headers.ts';
-import { META_SERVER_INFO, META_VERSION } from '../protocol/meta.ts';
+import { META_VERSION } from '../protocol/meta.ts';
 import type { RequestContext } from './context.ts';
 import type { Method } from './methods.ts';
 import { reusingText } from './structured.ts';
@@ -55,9 +55,9 @@ function shape(result: JsonObject, method: Method, { terms: { revision }, connec
   const shaped = isComplete && method.shape ? method.shape(result as never, revision) : result;
   if (revision.era === 'legacy') return shaped;
 
-  const { info, options } = connection.registry;
+  const { signature, options } = connection.registry;
   const modern: JsonObject = { resultType: 'complete', ...shaped };
-  modern._meta = { ...(result._meta as JsonObject), [META_SERVER_INFO]: info };
+  modern._meta = result._meta ? { ...result._meta, ...signature } : signature;
   if (isComplete && method.cacheable) {
     modern.ttlMs ??= options.cache?.ttlMs ?? 0;
     modern.cacheScope ??= options.cache?.cacheScope ?? 'private';

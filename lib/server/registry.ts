@@ -1,6 +1,7 @@
 import type { Awaitable } from '../jsonrpc/awaitable.ts';
 import type { EndpointLimits } from '../jsonrpc/endpoint.ts';
 import type { JsonObject } from '../jsonrpc/json.ts';
+import { META_SERVER_INFO } from '../protocol/meta.ts';
 import type { Revision } from '../protocol/revisions.ts';
 import { shapeItem, shapePrompt, shapeTool } from '../protocol/shape.ts';
 import type { CacheHints, Implementation, Prompt, Resource, ResourceTemplate, Tool } from '../protocol/types.ts';
@@ -57,6 +58,8 @@ export type Tap = (message: TappedMessage) => void;
 export class Registry {
   readonly options: ServerOptions;
   readonly info: Implementation;
+  /** The `_meta` with which every modern result names the server. */
+  readonly signature: JsonObject;
   readonly notices = new Notices();
   sealer: Sealer;
   readonly tools: Catalog<Tool, ToolEntry>;
@@ -79,7 +82,9 @@ export class Registry {
     }
     checkLimits({ maxDepth, maxBatch, maxConcurrent });
     this.options = options;
-    this.info = { name, version, title, description, icons, websiteUrl };
+    // Without its absent fields, which would cost time in every result.
+    this.info = JSON.parse(JSON.stringify({ name, version, title, description, icons, websiteUrl }));
+    this.signature = { [META_SERVER_INFO]: this.info };
     this.sealer = new Sealer(options.secret);
 
     const catalog = <Listing, E extends Entry<Listing>>(

@@ -5,6 +5,8 @@ const REAL_WRITE = Symbol.for('plainwire.stdout');
 
 const PRINTING = 'log info debug dir dirxml table trace count group groupCollapsed timeEnd timeLog write';
 
+const ignore = (): void => {};
+
 /** Reserves stdout for the protocol: all else that is printed goes to stderr. Returns the real `write`. */
 export function claimStdout(): Write {
   const stdout = process.stdout as typeof process.stdout & { [REAL_WRITE]?: Write };
@@ -12,7 +14,7 @@ export function claimStdout(): Write {
   stdout[REAL_WRITE] = stdout.write.bind(stdout);
   stdout.write = (...args: unknown[]) => {
     // A client may close stderr and go on calling.
-    if (process.stderr.listenerCount('error') === 0) process.stderr.on('error', () => {});
+    if (!process.stderr.listeners('error').includes(ignore)) process.stderr.on('error', ignore);
     return process.stderr.write(...(args as [string]));
   };
   // Their consoles do not print through process.stdout.

@@ -18,7 +18,7 @@ const INFERENCE_PACKAGES: Record<string, string> = {
 
 /**
  * The declarations that infer a handler's arguments, with their licences, so that users install nothing more.
- * Their ninety small files become namespaces of one file, with short type parameters, which halves their size.
+ * Their ninety small files become namespaces of one file, with short type parameters and few spaces: half the size.
  */
 function inferenceDeclarations() {
   const files: string[] = [];
@@ -48,7 +48,7 @@ function inferenceDeclarations() {
     const linked = /^export (type )?\{ \S/m.test(body)
       ? [...aliases].map(([imported, from]) => `import ${imported} = ${from}.${imported};\n`).join('') + body
       : body.replace(/(?<![\w$"]|\w\.)[\w$]+/g, (word) => (aliases.has(word) ? `${aliases.get(word)}.${word}` : word));
-    namespaces.push(`declare namespace ${name} {\n${linked}}\n`);
+    namespaces.push(`declare namespace ${name} {\n${linked.replace(/ ?([?:,|&]) /g, '$1')}}\n`);
     return name;
   }
 

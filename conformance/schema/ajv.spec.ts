@@ -111,8 +111,9 @@ for (const [title, { dialect, compile, extra }] of Object.entries(comparisons)) 
         for (const value of values) {
           const fits = ours.test(value);
           verdicts[fits]++;
-          if (fits !== verdictOf(theirs, value)) {
-            disputes++;
+          const verdict = verdictOf(theirs, value);
+          if (fits !== verdict) {
+            if (verdict !== undefined) disputes++;
             assert.equal(
               fits,
               cfworker(schema, dialect)(value),
@@ -127,7 +128,7 @@ for (const [title, { dialect, compile, extra }] of Object.entries(comparisons)) 
       fuzz,
     );
     context.diagnostic(`${verdicts.true} accepted, ${verdicts.false} refused, ${disputes} disputed`);
-    assert.ok(disputes < fuzz.numRuns / 10);
+    assert.ok(disputes < fuzz.numRuns / 50);
     assert.ok(Math.min(verdicts.true, verdicts.false) > fuzz.numRuns, 'both verdicts have to be common');
   });
 }

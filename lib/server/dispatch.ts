@@ -8,7 +8,7 @@ import { METHOD_HEADER, NAME_HEADER, requireHeader } from '../protocol/headers.t
 import { META_VERSION } from '../protocol/meta.ts';
 import type { RequestContext } from './context.ts';
 import type { Method } from './methods.ts';
-import { reusingText } from './structured.ts';
+import { reusingText, TextResult } from './results.ts';
 import { missingMeta } from './terms.ts';
 
 /** The text of each list page. A page belongs to one revision, and is replaced when its list changes. */
@@ -18,11 +18,7 @@ export function dispatch(context: RequestContext): Awaitable<unknown> {
   const method = methodOf(context);
   return andThen(through(0, method, context), (result) => {
     if (!isObject(result)) throw new TypeError('The handler or a middleware returned no result');
-    if (!method.list) {
-      const shaped = shape(result, method, context);
-      // A middleware may have changed the data since its text was made.
-      return context.connection.registry.middleware.length > 0 ? shaped : reusingText(shaped as JsonObject);
-    }
+    if (!method.list) return encode(result, method, context);
     const text = pageTexts.get(result) ?? new Serialised(stringifyExact(shape(result, method, context)));
     // A middleware's own list is not frozen, and may be another by the next request.
     if (Object.isFrozen(result) && 'nextCursor' in result) pageTexts.set(result, text);
@@ -48,6 +44,20 @@ function through(index: number, method: Method, context: RequestContext): Awaita
   const middleware = connection.registry.middleware[index];
   if (!middleware) return method.handle(params, context) as Awaitable<JsonObject>;
   return middleware({ method: call.method, params, context }, () => through(index + 1, method, context));
+}
+
+function encode(result: JsonObject, method: Method, context: RequestContext): object {
+  const { middleware, textFrames } = context.connection.registry;
+  // A middleware may have changed the result since it was made.
+  if (middleware.length > 0) return shape(result, method, context);
+  if (!(result instanceof TextResult)) return reusingText(shape(result, method, context) as JsonObject);
+  const { revision } = context.terms;
+  let frame = textFrames.get(revision);
+  if (!frame) {
+    frame = TextResult.frame((empty) => shape({ ...empty }, method, context));
+    textFrames.set(revision, frame);
+  }
+  return result.within(frame);
 }
 
 function shape(result: JsonObject, method: Method, { terms: { revision }, connection }: RequestContext): object {

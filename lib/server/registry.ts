@@ -12,6 +12,7 @@ import { CORE_METHODS, type Method } from './methods.ts';
 import { type ListName, Notices } from './notices.ts';
 import type { PromptEntry } from './prompts.ts';
 import type { ResourceEntry, TemplateEntry } from './resources.ts';
+import type { Frame } from './results.ts';
 import { Sealer } from './seal.ts';
 import type { Store } from './store.ts';
 import type { TaskRunner, ToolEntry } from './tools.ts';
@@ -68,6 +69,7 @@ export class Registry {
   readonly prompts: Catalog<Prompt, PromptEntry>;
   readonly methods = new Map<string, Method>(CORE_METHODS);
   readonly middleware: Middleware[] = [];
+  readonly textFrames = new Map<Revision, Frame>();
   readonly taps: Tap[] = [];
   extensions: Record<string, JsonObject> | undefined;
 

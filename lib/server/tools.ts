@@ -9,9 +9,9 @@ import { readArguments } from './arguments.ts';
 import { Asking, converse } from './asking.ts';
 import type { Entry } from './catalog.ts';
 import type { Context, RequestContext } from './context.ts';
+import { dataAsText, TextResult } from './results.ts';
 import { Mismatch, PreparedSchema, type Schema } from './schemas.ts';
 import type { Server } from './server.ts';
-import { dataAsText } from './structured.ts';
 
 export interface ToolDefinition<Input = Schema, Output = Schema, Exact = boolean> extends Described {
   /** Published as it is. Default: any object. */
@@ -150,7 +150,7 @@ function toResult({ output }: ToolEntry, returned: unknown): CallToolResult | As
 }
 
 function asToolResult(returned: unknown): CallToolResult {
-  if (typeof returned === 'string') return { content: [textContent(returned)] };
+  if (typeof returned === 'string') return new TextResult(returned);
   if (returned === undefined) return { content: [] };
   if (isObject(returned)) {
     const { content, structuredContent } = returned;

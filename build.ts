@@ -55,20 +55,28 @@ async function bundle(input: InputOptions, output: OutputOptions) {
   return files;
 }
 
-// Node pays for each file that it loads, so all that a stdio server needs goes into two chunks.
-// Other modules are grouped by the entries that use them.
+/**
+ * Node pays for each file that it loads, so modules that are used together share a chunk. Each chunk takes these
+ * sources and what they import, unless an earlier chunk has it. The rest are grouped by the entries that use them.
+ */
+const CHUNKS = {
+  engine: ['server/index', 'text/printable', 'version', 'auth/scopes', 'protocol/tasks'],
+  stdio: ['transport/stdio'],
+  sse: ['jsonrpc/sse'],
+  command: ['cli/run', 'cli/serve/listen'],
+  client: ['client/index', 'client/client', 'transport/client/local'],
+  'http-rules': ['transport/http/rules', 'transport/http/body'],
+};
+
+const groups = Object.entries(CHUNKS).map(([name, sources]) => ({
+  name,
+  test: (id: string) => sources.some((source) => id === `${import.meta.dirname}/lib/${source}.ts`),
+}));
+
 const buildLibrary = () =>
   bundle(
     { input: sharingCode, preserveEntrySignatures: 'strict', experimental: { attachDebugInfo: 'none' } },
-    {
-      chunkFileNames: 'shared/[name].js',
-      codeSplitting: {
-        groups: [
-          { name: 'engine', test: (id) => id === `${import.meta.dirname}/${subpaths.index}` },
-          { name: 'stdio', test: (id) => id === `${import.meta.dirname}/${subpaths.stdio}` },
-        ],
-      },
-    },
+    { chunkFileNames: 'shared/[name].js', codeSplitting: { groups } },
   );
 
 async function buildSingleFile([name, source]: [string, string]) {

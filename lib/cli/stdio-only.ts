@@ -1,10 +1,11 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { auditLog } from '../transcript/audit.ts';
 import { serveStdio } from '../transport/stdio.ts';
 import { claimStdout } from '../transport/stdout.ts';
+import { AUDIT_FLAGS, openAuditLog } from './audit-flag.ts';
 import { CommandError, defineCommand } from './command.ts';
 import { runCommand } from './run.ts';
-import audit from './serve/audit.ts';
 import { loadServer } from './serve/module.ts';
 
 const command = defineCommand({
@@ -12,13 +13,13 @@ const command = defineCommand({
   about: `Serves, on stdio, the server that MODULE exports as its default. MODULE can import createServer from this file.
 
   node plainwire-stdio.mjs server.mjs --audit calls.jsonl`,
-  flags: audit.flags,
+  flags: AUDIT_FLAGS,
 
   async run({ flags, operands: [module, ...extra] }) {
     if (!module || extra.length > 0) throw new CommandError('Name the one module to serve. See --help');
     claimStdout();
     const server = await loadServer(module);
-    if (Object.keys(flags).length > 0) await audit.apply(flags, server, undefined);
+    if (flags.audit !== undefined) server.tap(openAuditLog(auditLog, flags.audit));
     serveStdio(server);
     return undefined;
   },

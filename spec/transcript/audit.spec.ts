@@ -13,7 +13,7 @@ test('the log has each message with its caller, less its secrets, for its owner 
   writeFileSync(path, '{"transcript":1}\n');
   chmodSync(path, 0o644);
   const server = corpusServer();
-  audit.apply({ audit: path }, server);
+  await audit.apply({ audit: path }, server);
   const { raw } = wire(server, undefined, { caller: { id: 'ada', scopes: [] } });
   assert.equal(textOf(await raw(call(1, 'echo', { text: 'token=abc123' }).message)), 'token=abc123');
 
@@ -45,19 +45,19 @@ test('a message too deep for the engine is logged as text, less its secrets', as
   assert.match(linesIn(path)[1].text, /\[\{"password":"\{\{PLAINWIRE_SECRET_PASSWORD\}\}"\}\]/);
 });
 
-test('a log that cannot be written stops the server from starting', { skip: !existsSync('/dev/full') }, (t) => {
+test('a log that cannot be written stops the server from starting', { skip: !existsSync('/dev/full') }, async (t) => {
   for (const [path, cause] of [
     ['/dev/full', /ENOSPC/],
     [`${newPath(t)}/below`, /ENOENT/],
   ]) {
-    assert.throws(() => audit.apply({ audit: path }, corpusServer()), { exitCode: 2, message: cause });
+    await assert.rejects(audit.apply({ audit: path }, corpusServer()), { exitCode: 2, message: cause });
   }
 });
 
-test('a file of another kind, such as the module itself, is not added to', (t) => {
+test('a file of another kind, such as the module itself, is not added to', async (t) => {
   const path = newPath(t);
   writeFileSync(path, 'export default server;\n');
-  assert.throws(() => audit.apply({ audit: path }, corpusServer()), /holds something other than a transcript/);
+  await assert.rejects(audit.apply({ audit: path }, corpusServer()), /holds something other than a transcript/);
   assert.equal(readFileSync(path, 'utf8'), 'export default server;\n');
 });
 

@@ -1,18 +1,11 @@
-import { messageOf } from '../../jsonrpc/errors.ts';
-import { auditLog } from '../../transcript/audit.ts';
-import { CommandError } from '../command.ts';
+import { AUDIT_FLAGS, openAuditLog } from '../audit-flag.ts';
 import { defineFeature } from './feature.ts';
 
 export default defineFeature({
-  flags: {
-    audit: { value: 'FILE', help: 'Append every message to FILE, less its secrets; refuse what cannot be logged' },
-  },
+  flags: AUDIT_FLAGS,
 
-  apply({ audit = '' }, server) {
-    try {
-      server.tap(auditLog(audit));
-    } catch (error) {
-      throw new CommandError(`The audit log cannot be written: ${messageOf(error)}. Give --audit another file`);
-    }
+  async apply({ audit = '' }, server) {
+    const { auditLog } = await import('../../transcript/audit.ts');
+    server.tap(openAuditLog(auditLog, audit));
   },
 });

@@ -105,6 +105,14 @@ describe('the installed package', () => {
     assert.ok(bytes < 1.4 * 2 ** 20, `${bytes} bytes`);
   });
 
+  test("runs the README's first server with the README's commands", async () => {
+    const readme = readFileSync(join(root, 'README.md'), 'utf8');
+    writeFileSync(join(project, 'add.mjs'), /```js\n(.*?)```/s.exec(readme)[1]);
+    const [call, check] = readme.match(/^npx plainwire .* add\.mjs/gm);
+    assert.equal(await run(project, 'sh', '-c', call), '5');
+    assert.match(await run(project, 'sh', '-c', check), /Passed: 0 failures, 0 warnings/);
+  });
+
   test('has every command and subpath that it names', async () => {
     for (const command of Object.keys(manifest.bin)) {
       assert.match(readFileSync(join(project, 'node_modules/.bin', command), 'utf8'), /^#!\/usr\/bin\/env node\n/);

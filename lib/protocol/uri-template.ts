@@ -102,7 +102,8 @@ export function compileUriTemplate(template: string): UriTemplate {
       try {
         if (uri.length > MAX_URI_LENGTH) return;
         if (uri !== last.uri) last = { uri, text: normalise(uri) };
-        if (!last.text.startsWith(prefix)) return;
+        // As `startsWith`, which V8 runs slower. Most templates end here.
+        if (last.text.lastIndexOf(prefix, 0) !== 0) return;
         const captures: Captures = new Map();
         const rest = hasQuery ? captureQuery(last.text, query, captures) : last.text;
         if (capturePath(rest, pieces, captures)) return decode(captures);

@@ -29,6 +29,15 @@ export function mapStrings(value: unknown, change: (text: string) => string): un
   return isObject(value) ? mapValues(value, (item) => mapStrings(item, change)) : value;
 }
 
+/** Remembers the latest answer of a pure function, since most calls are like the one before. */
+export function rememberLast<Given, Answer>(answer: (given: Given) => Answer): (given: Given) => Answer {
+  let last: { given: Given; answer: Answer } | undefined;
+  return (given) => {
+    if (!last || last.given !== given) last = { given, answer: answer(given) };
+    return last.answer;
+  };
+}
+
 export const lowerCaseNames = <Value>(headers: Record<string, Value> = {}): Record<string, Value> =>
   Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
 

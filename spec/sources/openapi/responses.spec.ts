@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { fitToBudget, sizeOf } from '../../../lib/sources/openapi/response/budget.ts';
+import { isSimpleJson } from '../../../lib/sources/openapi/response/simple-json.ts';
 import { deferred } from '../../support/wire.ts';
 import { assertFails, documentOf, json, operated, raw, redirect } from './support.ts';
 
@@ -201,4 +202,26 @@ test('an endless time-out does not end a call at once', async (t) => {
   const document = documentOf({ '/a': { get: { operationId: 'op' } } });
   const { execute } = await operated(t, document, { limits: { timeoutMs: Infinity } }, routes);
   assert.equal((await execute('op')).data, 'late');
+});
+
+test('text that is passed on unparsed is always valid JSON', () => {
+  const sample = '{"a":[1,-0.5,"x y",true,false,null,{},[]],"b":{"c":[{"d":10}]}}';
+  assert.ok(isSimpleJson(sample));
+  let passed = 0;
+  for (let at = 0; at <= sample.length; at++) {
+    for (const char of ['', ...'{}[],:"\\-+.0e \n\0']) {
+      for (const dropped of [0, 1, 2]) {
+        const text = sample.slice(0, at) + char + sample.slice(at + dropped);
+        if (!isSimpleJson(text)) continue;
+        assert.doesNotThrow(() => JSON.parse(text), text);
+        passed++;
+      }
+    }
+  }
+  assert.ok(passed > 100);
+  // These are for the parser, which has the limits and reads what an escape hides.
+  for (const text of ['', '1e999', '9'.repeat(400), '"\\u0041"', '['.repeat(300) + ']'.repeat(300)]) {
+    assert.equal(isSimpleJson(text), false, text);
+  }
+  assert.equal(isSimpleJson(`[${'[[1.25,"ab"]],'.repeat(2000)}]`), false);
 });

@@ -4,6 +4,7 @@ import { AccessDenied, GatewayError } from '../error.ts';
 import type { Network } from '../net/network.ts';
 import type { Limits, OpenApiOptions } from '../options.ts';
 import { withoutSecrets } from '../secrets.ts';
+import { rememberLast } from '../values.ts';
 import { type Loaded, loadDocument, type Source } from './load.ts';
 
 const MAX_DOCUMENTS = 32;
@@ -12,6 +13,10 @@ const MAX_LOADING = 8;
 const FRESH_MS = 3_600_000;
 const RETRY_MS = 60_000;
 const HINT = 'Check that the address serves an OpenAPI document in JSON or YAML. If it is only down, try again later.';
+
+const keyOf = rememberLast(
+  ({ isOperators, url, headers }: Source) => `${isOperators} ${url} ${JSON.stringify(headers)}`,
+);
 
 /** Loaded documents, each under its address and the credentials that fetched it. */
 export class DocumentCache {
@@ -29,11 +34,10 @@ export class DocumentCache {
   }
 
   get(source: Source, refetch = false): Api | Promise<Api> {
-    const key = `${source.isOperators} ${source.url.href} ${JSON.stringify(source.headers)}`;
+    const key = keyOf(source);
     const entry = this.#entries.get(key);
     if (entry && !refetch && Date.now() < entry.expires) {
-      this.#entries.delete(key);
-      this.#entries.set(key, entry);
+      if (this.#entries.size > 1 && this.#entries.delete(key)) this.#entries.set(key, entry);
       return entry.api;
     }
     let loading = this.#loading.get(key);

@@ -20,6 +20,8 @@ export interface Parameter {
 
 /** What an operation takes and gives, in the terms of OpenAPI 3 whatever the document's version. */
 export interface Contract {
+  /** Those of the path, each split by `splitTemplate`. */
+  segments: string[][];
   parameters: Parameter[];
   body?: { required: boolean; content: Record<string, Dict> } | undefined;
   responses: Dict;
@@ -94,6 +96,8 @@ function build(root: Dict, { node, pathItem, path }: Operation): Contract {
   const content = mapValues(asDict(requestBody.content), (media) => resolve(root, media));
   const responses = asDict(member(modern, 'responses'));
   return {
+    // Some documents tell two operations on one path apart by a fragment.
+    segments: path.replace(/#.*/, '').split('/').map(splitTemplate),
     parameters: parametersOf(modern.parameters, path),
     body: Object.keys(content).length > 0 ? { required: requestBody.required === true, content } : undefined,
     responses,

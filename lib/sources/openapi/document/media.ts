@@ -1,11 +1,11 @@
-import type { Dict } from '../values.ts';
+import { type Dict, rememberLast } from '../values.ts';
 
 export const FORM_TYPE = 'application/x-www-form-urlencoded';
 
 /** A media type without its parameters. */
-export const essence = (mediaType: string): string => mediaType.replace(/;.*/s, '').trim().toLowerCase();
+export const essence = rememberLast((mediaType: string) => mediaType.replace(/;.*/s, '').trim().toLowerCase());
 
-export const isJsonType = (mediaType: string): boolean => /^[^;]*[/+]json\s*(;|$)/i.test(mediaType);
+export const isJsonType = rememberLast((mediaType: string) => /^[^;]*[/+]json\s*(;|$)/i.test(mediaType));
 
 const PREFERENCES = [
   (type: string) => essence(type) === 'application/json',

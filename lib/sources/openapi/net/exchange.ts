@@ -1,6 +1,7 @@
 import type { Agent, request as httpRequest, IncomingHttpHeaders } from 'node:http';
 import { promisify } from 'node:util';
 import type { Context } from '../../../server/index.ts';
+import { VERSION } from '../../../version.ts';
 import { isRead } from '../document/operations.ts';
 
 export interface HttpRequest {
@@ -41,6 +42,8 @@ const UNWATCHED_MS = 20;
 /** A longer timer fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+const USER_AGENT = `plainwire/${VERSION}`;
+
 const tooLarge = (maxBytes: number) => new Error(`the response is larger than the limit of ${maxBytes} bytes`);
 
 /** One request and its whole response, still compressed. */
@@ -55,9 +58,11 @@ export function exchange(pool: Pool, request: HttpRequest, bounds: Bounds): Prom
       port: url.port,
       path: url.pathname + url.search,
       method,
-      // Node gives a DELETE or GET body no length of its own accord, and the server would read it as the next request.
-      headers: body === undefined ? headers : { ...headers, 'content-length': Buffer.byteLength(body) },
     });
+    outgoing.setHeader('user-agent', USER_AGENT).setHeader('accept-encoding', 'gzip, br');
+    for (const name in headers) outgoing.setHeader(name, headers[name] as string);
+    // Node gives a DELETE or GET body no length of its own accord, and the server would read it as the next request.
+    if (body !== undefined) outgoing.setHeader('content-length', Buffer.byteLength(body));
     let signal: AbortSignal | undefined;
     let mayResend = isRead(method);
     const release = () => {

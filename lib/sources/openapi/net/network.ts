@@ -1,5 +1,4 @@
 import { isIP } from 'node:net';
-import { VERSION } from '../../../version.ts';
 import { isRead } from '../document/operations.ts';
 import type { OpenApiOptions, Resolver } from '../options.ts';
 import { percentDecode } from '../request/styles.ts';
@@ -17,7 +16,6 @@ import {
 const MAX_REDIRECTS = 5;
 /** Below the five seconds after which common servers close an idle connection. */
 const IDLE_MS = 4000;
-const DEFAULT_HEADERS = { 'user-agent': `plainwire/${VERSION}`, 'accept-encoding': 'gzip, br' };
 
 export interface Sending extends Bounds {
   /** Which hosts need not be public. A caller can steer an API's redirects, so a call trusts only its first port. */
@@ -55,9 +53,7 @@ function follow(
   const readings = [...parts, percentDecode(url.href), percentDecode(percentDecode(url.href))];
   const isCarried = (value: string) =>
     value.length < 8 ? value !== '' && parts.includes(value) : readings.some((part) => part.includes(value));
-  return [...secrets, ...bound].some(isCarried)
-    ? undefined
-    : { ...next, headers: { ...DEFAULT_HEADERS, accept: '*/*' } };
+  return [...secrets, ...bound].some(isCarried) ? undefined : { ...next, headers: { accept: '*/*' } };
 }
 
 /** The gateway's only way out. It judges each address as it connects, and follows redirects under the same rule. */
@@ -72,7 +68,7 @@ export class Network {
   }
 
   async send(first: HttpRequest, sending: Sending): Promise<HttpResponse> {
-    let request: HttpRequest = { ...first, headers: { ...DEFAULT_HEADERS, ...first.headers } };
+    let request = first;
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       const { url } = request;
       const isOpen =

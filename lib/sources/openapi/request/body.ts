@@ -9,7 +9,7 @@ function chooseType(content: Dict, value: unknown): string {
   const types = Object.keys(content);
   const fitting = isFile(value)
     ? (types.find((type) => type === value.contentType) ?? types.find((type) => !/json|form/.test(type)))
-    : isObject(value) && Object.values(value).some(holdsFile) && types.find((type) => type.startsWith('multipart/'));
+    : types.find((type) => type.startsWith('multipart/') && isObject(value) && Object.values(value).some(holdsFile));
   const chosen = fitting || (preferredType(content) ?? 'application/json');
   if (!chosen.includes('*')) return chosen;
   if (isFile(value)) return value.contentType ?? 'application/octet-stream';
@@ -39,7 +39,7 @@ export function encodeBody(
   const value = parsedIfJson(given);
   const contentType = requestedType || chooseType(declared, value);
   const type = essence(contentType);
-  const media = Object.entries(declared).find(([name]) => essence(name) === type)?.[1] ?? declared['*/*'] ?? {};
+  const media = declared[Object.keys(declared).find((name) => essence(name) === type) ?? '*/*'] ?? {};
   if (isJsonType(type)) {
     const validator = validatorFor(root, media.schema);
     const wantsText = value !== given && !validator.test(value) && validator.test(given);

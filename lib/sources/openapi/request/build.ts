@@ -36,25 +36,25 @@ const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;
 /** Proxies that decode %2F before they route would take the dots in "a/../b" for a way out too. */
 const DOT_SEGMENT = /(^|%2F|%5C)\.\.?($|%2F|%5C|%3B)/;
 
-function fillPath(template: string, bound: [Parameter, unknown][], problems: string[]): string {
-  const texts = new Map(bound.map(([parameter, value]) => [parameter.name, expand(parameter, value, percentEncode)]));
-  // Some documents tell two operations on one path apart by a fragment.
-  const segments = template.replace(/#.*/, '').split('/');
-  const filled = segments.map((segment) => {
-    if (!segment.includes('{')) return segment;
-    const names: string[] = [];
+function fillPath(segments: string[][], bound: [Parameter, unknown][], problems: string[]): string {
+  const filled = segments.map((parts) => {
+    let [text = ''] = parts;
+    if (parts.length === 1) return text;
     let hasDots = false;
-    const text = segment.replace(/\{([^{}]*)\}/g, (placeholder, name) => {
-      names.push(`pathParams.${name}`);
-      hasDots ||= /(^|=)\.\.?$/.test(texts.get(name) ?? '');
-      return texts.get(name) ?? placeholder;
-    });
+    for (let at = 1; at < parts.length; at += 2) {
+      const given = bound.find(([{ name }]) => name === parts[at]);
+      const value = given ? expand(given[0], given[1], percentEncode) : `{${parts[at]}}`;
+      hasDots ||= /(^|=)\.\.?$/.test(value);
+      text += value + parts[at + 1];
+    }
     if (text === '' || hasDots || DOT_SEGMENT.test(text.replace(/\?.*/, ''))) {
+      const names = parts.filter((_, at) => at % 2 === 1).map((name) => `pathParams.${name}`);
       problems.push(`${names.join(', ')}: an empty value, "." or ".." would lead to another path`);
     }
     return text;
   });
-  return filled.join('/').replace(/^(?![/?]|$)/, '/');
+  const path = filled.join('/');
+  return /^[^/?]/.test(path) ? `/${path}` : path;
 }
 
 /** The whole query string as one value, as OpenAPI 3.2 allows. */
@@ -100,7 +100,8 @@ function headersOf(bound: [Parameter, unknown][], cookies: Pair[], credentials: 
 }
 
 function checkHeaders(headers: Record<string, string>, problems: string[]): void {
-  for (const [name, value] of Object.entries(headers)) {
+  for (const name in headers) {
+    const value = headers[name] as string;
     if (!HEADER_NAME.test(name)) problems.push(`headers: ${JSON.stringify(name)} is not a header name`);
     else if (!HEADER_VALUE.test(value)) problems.push(`headers.${name}: a header holds one line of Latin-1 text`);
   }
@@ -119,10 +120,10 @@ export function buildRequest(
   const contract = contractOf(root, operation);
   const problems: string[] = [];
   const findings: Findings = { problems, warnings };
-  const bound = (location: string, given: Dict = {}) =>
+  const bound = (location: string, given?: Dict) =>
     bind(root, contract.parameters, location, given, credentials, findings);
 
-  const path = fillPath(operation.path, bound('path', inputs.pathParams), problems);
+  const path = fillPath(contract.segments, bound('path', inputs.pathParams), problems);
   const whole = contract.parameters.find((parameter) => parameter.in === 'querystring');
   const wholeQuery = whole ? queryString(root, whole, inputs.query ?? {}, problems) : '';
   const pairs = whole ? [] : bound('query', inputs.query).flatMap(([parameter, value]) => pairsOf(parameter, value));

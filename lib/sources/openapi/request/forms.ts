@@ -22,7 +22,7 @@ export const isFile = (value: unknown): value is FileValue =>
   ('base64' in value || ('text' in value && 'filename' in value)) &&
   Object.entries(value).every(([key, item]) => FILE_KEYS.has(key) && typeof item === 'string');
 
-export const holdsFile = (field: unknown): boolean => [field].flat().some(isFile);
+export const holdsFile = (field: unknown): boolean => (Array.isArray(field) ? field.some(isFile) : isFile(field));
 
 export function bytesOf({ base64, text = '' }: FileValue, place: string, problems: string[]): Buffer {
   if (base64 === undefined) return Buffer.from(text);

@@ -45,10 +45,11 @@ export function bind(
   root: Dict,
   parameters: Parameter[],
   location: string,
-  given: Dict,
+  given: Dict | undefined,
   credentials: Credential[],
   { problems, warnings }: Findings,
 ): [Parameter, unknown][] {
+  if (!given && !parameters.some((parameter) => parameter.in === location)) return [];
   const argument = ARGUMENT_OF[location];
   const keyOf = (name: string) => (location === 'header' ? name.toLowerCase() : name);
   const declared = parameters.filter((parameter) => parameter.in === location);
@@ -56,7 +57,7 @@ export function bind(
   const bound: [Parameter, unknown][] = [];
   const undeclared: string[] = [];
   const unused = new Set(declared);
-  for (const [name, value] of Object.entries(given)) {
+  for (const [name, value] of Object.entries(given ?? {})) {
     if (value === null) continue;
     const known = declared.find((parameter) => keyOf(parameter.name) === keyOf(name));
     if (known) unused.delete(known);

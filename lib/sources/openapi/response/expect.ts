@@ -12,7 +12,8 @@ export interface Expectation {
 
 const MAX_ACTUAL_BYTES = 1000;
 
-export function assess(expect: Expectation, { status, headers, data }: Reading) {
+export function assess(expect: Expectation, reading: Reading) {
+  const { status, headers } = reading;
   const checks: { type: string; target: string; expected: unknown; actual: unknown; passed: boolean }[] = [];
   const compare = (type: string, target: string, expected: unknown, actual: unknown) => {
     const passed = actual !== undefined && canonicalJson(actual) === canonicalJson(expected);
@@ -26,7 +27,7 @@ export function assess(expect: Expectation, { status, headers, data }: Reading) 
     compare('header', name, value, member(headers, name.toLowerCase()));
   }
   for (const [path, value] of Object.entries(expect.jsonPathEquals ?? {})) {
-    compare('jsonPathEquals', path, value, valueAt(data, path));
+    compare('jsonPathEquals', path, value, valueAt(reading.data(), path));
   }
   return { passed: checks.every((check) => check.passed), checks };
 }

@@ -6,6 +6,7 @@ import { essence, isJsonType } from '../document/media.ts';
 import type { HttpResponse } from '../net/exchange.ts';
 import { type Concealer, HIDDEN } from '../secrets.ts';
 import type { Dict } from '../values.ts';
+import { isSimpleJson } from './simple-json.ts';
 
 const TEXT = /^text\/|[/+](xml|yaml|x-yaml|javascript|x-www-form-urlencoded|graphql|jsonl|x-ndjson|json-seq)$/;
 const BINARY = /^(image|audio|video|font)\/|\/(pdf|zip|gzip)$/;
@@ -16,7 +17,8 @@ const NOTEWORTHY =
 export interface Reading {
   status: number;
   headers: Dict;
-  data: unknown;
+  /** A function, since JSON that is passed on whole need not be parsed. */
+  data: () => unknown;
   /** The response's own text, where it is compact JSON with nothing to hide. */
   json?: string | undefined;
   /** The bytes of a response that is not text. */
@@ -42,16 +44,19 @@ function attach(body: Buffer, mimeType: string, uri: string): Content {
 }
 
 function readJson(text: string, concealer: Concealer, warnings: string[]): Pick<Reading, 'data' | 'json'> {
+  let data: unknown;
+  if (isSimpleJson(text) && !concealer.finds(text)) return { data: () => (data ??= parseExact(text)), json: text };
   try {
-    const data = parseExact(text);
+    data = parseExact(text);
     // An escape could disguise a secret.
-    if (text.includes('\\') || concealer.finds(text)) return { data: concealer.inValue(data) };
-    return { data, json: text.includes('\n') ? undefined : text };
+    if (text.includes('\\') || concealer.finds(text)) data = concealer.inValue(data);
+    else if (!text.includes('\n')) return { data: () => data, json: text };
   } catch (error) {
     const reason = error instanceof SyntaxError ? 'It is not valid JSON' : messageOf(error);
     warnings.push(`The response is shown as text. ${reason}.`);
-    return { data: concealer.inText(text) };
+    data = concealer.inText(text);
   }
+  return { data: () => data };
 }
 
 /** Decodes a response by its own content type, whatever the document promised, and takes secrets out of it. */
@@ -69,16 +74,15 @@ export function readResponse(
   const contentType = response.headers['content-type'] ?? '';
   const type = concealer.inText(essence(contentType)) || 'application/octet-stream';
   if (isJsonType(type)) {
-    return {
-      status,
-      headers,
-      ...(body.length > 0 ? readJson(decode(body, contentType), concealer, warnings) : { data: null }),
-    };
+    if (body.length === 0) return { status, headers, data: () => null };
+    const { data, json } = readJson(decode(body, contentType), concealer, warnings);
+    return { status, headers, data, json };
   }
   if (body.length === 0 || TEXT.test(type) || (!BINARY.test(type) && isUtf8(body) && !body.includes(0))) {
-    return { status, headers, data: concealer.inText(decode(body, contentType)) };
+    const text = concealer.inText(decode(body, contentType));
+    return { status, headers, data: () => text };
   }
-  const data = { contentType: type, bytes: body.length };
+  const data = () => ({ contentType: type, bytes: body.length });
   if (body.length > binaryBytes) warnings.push(`The content is left out: it is larger than ${binaryBytes} bytes.`);
   else if (concealer.findsInBytes(body)) warnings.push('The content is left out: it holds a credential.');
   else return { status, headers, data, attachment: attach(body, type, concealer.inText(url.origin + url.pathname)) };

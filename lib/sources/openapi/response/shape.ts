@@ -15,10 +15,11 @@ export function shape(
   budget: number,
   warnings: string[],
 ) {
-  const { selected, missing } = select(data, fields ?? []);
-  if (missing.length > 0) warnings.push(`fields: the response has nothing at ${missing.join(', ')}.`);
   const room = Math.floor(budget * (1 - ENVELOPE_SHARE));
-  const whole = bytes <= room && ((selected === data && json) || stringifyExact(selected));
+  if (json && !fields?.length && Buffer.byteLength(json) <= room) return { dataJson: json };
+  const { selected, missing } = select(data(), fields ?? []);
+  if (missing.length > 0) warnings.push(`fields: the response has nothing at ${missing.join(', ')}.`);
+  const whole = bytes <= room && ((selected === data() && json) || stringifyExact(selected));
   if (whole && Buffer.byteLength(whole) <= room) return { dataJson: whole };
   const { value, cuts } = fitToBudget(selected, room);
   const dataJson = stringifyExact(value);

@@ -1,12 +1,15 @@
 const WORD = /\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\p{N}+|\p{L}+/gu;
 /** The same rule for ASCII text, which is nearly all text and is matched several times faster. */
 const ASCII_WORD = /[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+/g;
+/** Dashes and curly quotes do not count: under either rule they only separate words. */
+const BEYOND_ASCII = /[^\0-\x7f\u2010-\u2022]/;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 
 /** Splits prose, camelCase, snake_case and paths into words, in their own case and without accents. */
 export function wordsOf(text: string): string[] {
-  if (!/[^\0-\x7f]/.test(text)) return text.match(ASCII_WORD) ?? [];
-  const words = text.normalize('NFKD').replace(/\p{M}/gu, '').match(WORD) ?? [];
+  const plain = BEYOND_ASCII.test(text) ? text.normalize('NFKD').replace(/\p{M}/gu, '') : text;
+  if (!BEYOND_ASCII.test(plain)) return plain.match(ASCII_WORD) ?? [];
+  const words = plain.match(WORD) ?? [];
   // Scripts written without spaces are matched by overlapping pairs of characters.
   return words.flatMap((word) =>
     word.length > 2 && UNSPACED.test(word) ? Array.from(word.slice(1), (_, at) => word.slice(at, at + 2)) : word,

@@ -3,7 +3,7 @@ import type { Inputs } from '../request/build.ts';
 import { type Credential, fromProfile, fromToken } from '../request/credentials.ts';
 import { textOf } from '../request/styles.ts';
 import { withoutScheme } from '../secrets.ts';
-import { asText, mapStrings, member } from '../values.ts';
+import { asText, type Dict, mapStrings, member } from '../values.ts';
 import type { Bound, Session, State } from './session.ts';
 
 const PLACEHOLDER = /\\\{\{|\{\{\s*([\w.-]+)\s*\}\}/g;
@@ -13,10 +13,12 @@ const MAX_FILLED_LENGTH = 2 ** 22;
 
 type Kind = 'variables' | 'profiles';
 
-const hasPlaceholder = (value: unknown): boolean =>
-  typeof value === 'string'
-    ? value.includes('{{')
-    : typeof value === 'object' && Object.values(value ?? {}).some(hasPlaceholder);
+function hasPlaceholder(value: unknown): boolean {
+  if (typeof value !== 'object') return typeof value === 'string' && value.includes('{{');
+  if (Array.isArray(value)) return value.some(hasPlaceholder);
+  for (const key in value) if (hasPlaceholder((value as Dict)[key])) return true;
+  return false;
+}
 
 export const unknownProfile = (profileName: string, { profiles }: State): GatewayError =>
   new GatewayError('Unknown auth profile.', { profileName, profiles: Object.keys(profiles) });

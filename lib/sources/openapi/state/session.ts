@@ -3,7 +3,7 @@ import type { Context, Store } from '../../../server/index.ts';
 import { GatewayError } from '../error.ts';
 import type { Limits } from '../options.ts';
 import type { AuthProfile } from '../request/credentials.ts';
-import type { Dict } from '../values.ts';
+import { type Dict, rememberLast } from '../values.ts';
 
 const FORMAT_VERSION = 1;
 const ISSUED_ID = /^state_[\w-]{24}$/;
@@ -42,6 +42,10 @@ function decode<Kind>(text: string | undefined): Kind | undefined {
   });
 }
 
+const readId = rememberLast(decode<string>);
+/** Calls may share what this gives, so `change` edits a copy of its own. */
+const readState = rememberLast(decode<State>);
+
 /**
  * One caller's state during one call. It is found by an id that the gateway issued, or else through the caller's
  * home: their identity, or their MCP session or stdio process. A name of the caller's own choosing, such as "default",
@@ -69,10 +73,10 @@ export class Session {
     const hasHome = !isIssued && (caller ?? sessionId) !== undefined;
     const home = hasHome ? JSON.stringify([owner, caller ? null : sessionId, given || 'default']) : undefined;
     const session = new Session(store, limits, owner, home);
-    const id = isIssued ? given : session.#homeKey && decode<string>(await store.get(session.#homeKey));
+    const id = isIssued ? given : session.#homeKey && readId(await store.get(session.#homeKey));
     if (!id) return session;
     session.id = id;
-    const state = decode<State>(await store.get(session.#keyOf(id)));
+    const state = readState(await store.get(session.#keyOf(id)));
     if (state) session.state = state;
     else if (isIssued) {
       throw new GatewayError('Unknown sessionId. Its state has expired, or belongs to another caller.', {

@@ -47,7 +47,8 @@ function prepare(
   // The first to fill a gap wins, and the last to override.
   const credentials = [...callers, ...operators];
   const secrets = gateway.credentials.secretsFor(api).concat(release.secrets, ...credentials.map((one) => one.secrets));
-  return { release, secrets, ...buildRequest(api, operation, inputs, credentials, warnings) };
+  const { request, shownUrl } = buildRequest(api, operation, inputs, credentials, warnings);
+  return { release, secrets, request, shownUrl };
 }
 
 function unanswered(error: unknown, { method, url }: HttpRequest): GatewayError {
@@ -144,7 +145,7 @@ export async function callOperation(
   try {
     if (ok && args.extractVariables) {
       const origin = gateway.credentials.realmOf(api, response.url.origin);
-      extracted = await extract(session, args.extractVariables, reading.data, origin, warnings);
+      extracted = await extract(session, args.extractVariables, reading.data(), origin, warnings);
     }
     const named = namedByArgument(args) ? api.origin : undefined;
     if (named !== session.state.lastOrigin) await session.noteOrigin(named);

@@ -6,6 +6,7 @@ import { entryPath, type Footprint } from './footprint.ts';
 import { booleanField, firstParagraph, isMarkdownFile, readMarkdown, requiredField, textField } from './frontmatter.ts';
 import { publishedInput, publishedOutput } from './published-schema.ts';
 import type { SchemaFiles } from './schema-files.ts';
+import { overlay } from './subschemas.ts';
 
 export interface Atom {
   /** `<crate>::<verb>`. */
@@ -26,17 +27,18 @@ const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 const ATOM_ID = /^([\p{L}\p{N}_][\p{L}\p{N}_.+-]*)::([^\s\p{C}-][^\s\p{C}]*)$/u;
 
 /** Each `*.md` in a folder named `atoms` that is the root, is in the root, or is in one of the root's folders. */
-export function* findAtoms(folder: string, footprint: Footprint, depth = 0): Iterable<string> {
+export function findAtoms(folder: string, footprint: Footprint, depth = 0, found: string[] = []): string[] {
   const holdsAtoms = basename(folder) === 'atoms';
   for (const entry of footprint.list(folder)) {
     const path = entryPath(folder, entry.name);
-    if (holdsAtoms && isMarkdownFile(entry)) yield path;
+    if (holdsAtoms && isMarkdownFile(entry)) found.push(path);
     else if (depth > 1 || (depth === 1 && entry.name !== 'atoms')) continue;
-    else if (entry.isDirectory()) yield* findAtoms(path, footprint, depth + 1);
-    else if (entry.isSymbolicLink() && footprint.stat(depth === 0 ? join(path, 'atoms') : path)?.isDirectory()) {
+    else if (entry.isDirectory()) findAtoms(path, footprint, depth + 1, found);
+    else if (entry.isSymbolicLink() && footprint.stat(depth === 0 ? join(path, 'atoms') : path)?.isFolder) {
       footprint.skipLinkedFolder(path);
     }
   }
+  return found;
 }
 
 export function readAtom(path: string, root: string, schemas: SchemaFiles, footprint: Footprint): Atom {
@@ -65,7 +67,7 @@ export function readAtom(path: string, root: string, schemas: SchemaFiles, footp
     title: name,
     description: firstParagraph(body),
     inputSchema: input.published,
-    validateAgainst: { ...input.full, type: 'object' },
+    validateAgainst: overlay(input.full, { type: 'object' }),
     annotations: annotationsOf(fields),
     aliases: [name],
     exactNumbers: true,
@@ -73,7 +75,10 @@ export function readAtom(path: string, root: string, schemas: SchemaFiles, footp
   const atom: Atom = { name, crate, verb, timeoutMs: timeoutOf(fields), definition };
   try {
     const { full, published } = schemaOf('output', publishedOutput);
-    if (published) [atom.output, definition.outputSchema] = [{ ...full, type: 'object' }, published];
+    if (published) {
+      atom.output = overlay(full, { type: 'object' });
+      definition.outputSchema = published;
+    }
   } catch (error) {
     footprint.warnings.push(`${path}: served without its ${messageOf(error)}`);
   }

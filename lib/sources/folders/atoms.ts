@@ -35,9 +35,9 @@ export function addAtoms(server: Server, folders: string | string[], options: At
 
   const kind: Kind<Atom> = {
     noun: 'atom',
-    *find(root, walk) {
+    find(root, walk) {
       const schemas = new SchemaFiles(root);
-      for (const path of findAtoms(root, walk)) yield [path, (footprint) => readAtom(path, root, schemas, footprint)];
+      return findAtoms(root, walk).map((path) => [path, (footprint) => readAtom(path, root, schemas, footprint)]);
     },
     alongside(items) {
       claims.clear();

@@ -16,11 +16,20 @@ export function statOf(path: string, stat = statSync): Stats | undefined {
   }
 }
 
-/** The stamp of a freshly written file changes once more as it ages, which has it read once more. */
-function stampOf(stats: Stats | undefined): number[] {
-  if (!stats) return [-1];
-  const fresh = Math.abs(Date.now() - stats.ctimeMs) < CLOCK_GRAIN_MS;
-  return [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs, Number(fresh)];
+/** What is kept of a look at a path. That of a freshly written file changes as it ages, which has it read once more. */
+export interface Stamp extends Pick<Stats, 'ino' | 'size' | 'mtimeMs' | 'ctimeMs'> {
+  isFile: boolean;
+  isFolder: boolean;
+  fresh: boolean;
+}
+
+const COMPARED = ['ino', 'size', 'mtimeMs', 'ctimeMs', 'fresh'] as const;
+
+function stampOf(stats: Stats | undefined): Stamp | undefined {
+  if (!stats) return undefined;
+  const { ino, size, mtimeMs, ctimeMs } = stats;
+  const fresh = Math.abs(Date.now() - ctimeMs) < CLOCK_GRAIN_MS;
+  return { ino, size, mtimeMs, ctimeMs, fresh, isFile: stats.isFile(), isFolder: stats.isDirectory() };
 }
 
 export const byName = ({ name: a }: { name: string }, { name: b }: { name: string }): number =>
@@ -35,35 +44,39 @@ const asPrefix = (folder: string) => (folder.endsWith(sep) ? folder : folder + s
 /** `join` for an entry of a folder, which has nothing to normalize. */
 export const entryPath = (folder: string, name: string): string => asPrefix(folder) + name;
 
-/** All are real paths. */
-export const isWithin = (path: string, ...folders: string[]): boolean =>
-  folders.some((folder) => path.startsWith(asPrefix(folder)));
+/** Both are real paths. */
+export const isWithin = (path: string, folder: string): boolean => path.startsWith(asPrefix(folder));
 
 /** Reads files and remembers what it looked at, found or not, so that it can tell when the result is out of date. */
 export class Footprint {
-  readonly #stamps = new Map<string, number[]>();
+  readonly #stamps = new Map<string, Stamp | undefined>();
   /** What was wrong without spoiling the result, as `path: cause`. */
   readonly warnings: string[] = [];
 
   get changed(): boolean {
     for (const [path, stamp] of this.#stamps) {
-      if (stampOf(statOf(path)).some((part, at) => part !== stamp[at])) return true;
+      const now = stampOf(statOf(path));
+      if (COMPARED.some((part) => now?.[part] !== stamp?.[part])) return true;
     }
     return false;
   }
 
   include(other: Footprint): void {
-    for (const [path, stamp] of other.#stamps) this.#stamps.set(path, stamp);
+    other.#stamps.forEach((stamp, path) => {
+      this.#stamps.set(path, stamp);
+    });
   }
 
-  stat(path: string, stats = statOf(path)): Stats | undefined {
-    this.#stamps.set(path, stampOf(stats));
-    return stats;
+  /** A path is looked at once. `known` is a look that was taken a moment ago. */
+  stat(path: string, known?: Stamp): Stamp | undefined {
+    const stamp = this.#stamps.get(path) ?? known ?? stampOf(statOf(path));
+    this.#stamps.set(path, stamp);
+    return stamp;
   }
 
   /** A folder's entries in order of name; none where there is no folder. `known` is what was listed a moment ago. */
   list(folder: string, known?: Dirent[]): Dirent[] {
-    if (!this.stat(folder)?.isDirectory()) return [];
+    if (!this.stat(folder)?.isFolder) return [];
     try {
       return known ?? readdirSync(folder, { withFileTypes: true }).sort(byName);
     } catch (error) {
@@ -83,10 +96,10 @@ export class Footprint {
   locate(path: string, maxBytes: number, folders: string[], place = path): string {
     const own = statOf(path, lstatSync);
     const isLink = own?.isSymbolicLink();
-    const stats = this.stat(path, isLink ? undefined : own);
-    if (!stats?.isFile()) throw new Error(stats ? 'it is not a regular file' : 'it does not exist');
+    const stats = this.stat(path, isLink ? undefined : stampOf(own));
+    if (!stats?.isFile) throw new Error(stats ? 'it is not a regular file' : 'it does not exist');
     const real = isLink ? realpathSync.native(path) : place;
-    if (!isWithin(real, ...folders))
+    if (!folders.some((folder) => isWithin(real, folder)))
       throw new Error(`it leads outside ${folders.join(' and ')}; copy it there instead`);
     if (stats.size > maxBytes) throw new Error(`it has ${stats.size} bytes, over the limit of ${maxBytes}`);
     return real;

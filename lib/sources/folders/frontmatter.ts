@@ -7,7 +7,7 @@ export const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_FRONTMATTER_LENGTH = 64 * 1024;
 /** Each repair reads the frontmatter again. */
 const MAX_REPAIRS = 32;
-const YAML_BOUNDS = { maxDepth: 64, maxAliasExpansion: MAX_FRONTMATTER_LENGTH };
+const MAX_DEPTH = 64;
 
 const OPENING = /^\s*\n---[ \t]*\n|^---[ \t]*\n/;
 const CLOSING = /^---[ \t]*$/m;
@@ -51,7 +51,8 @@ export function parseMarkdown(saved: string, warn: (warning: string) => void, ty
     if (spaced !== yaml) warn('no-break spaces are read as spaces; replace them');
     yaml = spaced;
   }
-  const fields = parseForgivingly(yaml, { ...YAML_BOUNDS, numbersAsText: !typed }, warn) ?? {};
+  const options = { maxDepth: MAX_DEPTH, maxAliasExpansion: MAX_FRONTMATTER_LENGTH, numbersAsText: !typed };
+  const fields = parseForgivingly(yaml, options, warn) ?? {};
   if (!isObject(fields)) throw new Error('the frontmatter must be lines of "key: value"');
   return { fields, body: rest.slice(closing.index + closing[0].length + 1) };
 }

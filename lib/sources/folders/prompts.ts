@@ -39,7 +39,7 @@ function* findPrompts(folder: string, footprint: Footprint): Iterable<string> {
     const path = join(folder, entry.name);
     if (isMarkdownFile(entry)) yield path;
     else if (entry.isDirectory() && !/^(?:\.|node_modules$)/.test(entry.name)) yield* findPrompts(path, footprint);
-    else if (entry.isSymbolicLink() && footprint.stat(path)?.isDirectory()) footprint.skipLinkedFolder(path);
+    else if (entry.isSymbolicLink() && footprint.stat(path)?.isFolder) footprint.skipLinkedFolder(path);
   }
 }
 

@@ -1,7 +1,7 @@
 // What clients are shown of an atom's schemas. Strict ones refuse references and root combinators, so they get a
 // simpler schema that accepts whatever the full one does. The full one is what is enforced.
 import { canonicalJson, isObject, type JsonObject } from '../../jsonrpc/json.ts';
-import { mapMembers, mapSubschemas } from './subschemas.ts';
+import { mapMembers, mapSubschemas, overlay } from './subschemas.ts';
 
 /** Keywords that would turn stricter if what they hold, or what stands beside them, were loosened. */
 const NOT_SHOWN = new Set([
@@ -15,24 +15,28 @@ const DIGITS = '^-?[0-9]+$';
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : value === undefined ? [] : [value]);
 const objectsOf = (value: unknown): JsonObject[] => listOf(value).filter(isObject);
 const propertiesOf = (schema: JsonObject) => (schema.properties ?? {}) as JsonObject;
+const without = (schema: JsonObject, ...keywords: string[]) =>
+  mapMembers(schema, (value, keyword) => (keywords.includes(keyword) ? undefined : value));
 
 function simplify(schema: JsonObject): JsonObject {
   const simpler = mapSubschemas(schema, simplify, NOT_SHOWN);
   if (!simpler.allOf && !simpler.oneOf) return simpler;
-  const { allOf, oneOf, ...own } = simpler;
-  if (oneOf) own.anyOf ??= oneOf;
-  return objectsOf(allOf).reduce(intersect, own);
+  const own = without(simpler, 'allOf', 'oneOf');
+  if (simpler.oneOf) own.anyOf ??= simpler.oneOf;
+  return objectsOf(simpler.allOf).reduce(intersect, own);
 }
 
 /** Accepts whatever both do. Where they set the same keyword, the first one's stands. */
 function intersect(first: JsonObject, second: JsonObject): JsonObject {
-  const both = { ...second, ...first };
+  const both = overlay(second, first);
   for (const keyword of ['properties', 'patternProperties']) {
-    const [ours, theirs] = [first[keyword], second[keyword]];
+    const ours = first[keyword];
+    const theirs = second[keyword];
     if (!isObject(ours) || !isObject(theirs)) continue;
-    const merged = { ...theirs, ...ours };
-    for (const [name, schema] of Object.entries(theirs)) {
+    const merged = overlay(theirs, ours);
+    for (const name in theirs) {
       const own = merged[name];
+      const schema = theirs[name];
       if (own === true) merged[name] = schema;
       else if (own !== schema && isObject(own) && isObject(schema)) merged[name] = intersect(own, schema);
     }
@@ -68,7 +72,7 @@ function flatten(schema: JsonObject): JsonObject {
 function asObjectSchema(schema: JsonObject): JsonObject {
   // Clients want an object for each property, though JSON Schema allows `true` and `false`.
   const properties = mapMembers(propertiesOf(schema), (member) => (isObject(member) ? member : {}));
-  return { ...schema, type: 'object', properties };
+  return overlay(schema, { type: 'object', properties });
 }
 
 export function publishedInput(schema: JsonObject): JsonObject {
@@ -81,11 +85,12 @@ export function publishedInput(schema: JsonObject): JsonObject {
 
 /** Nothing where the output may be other than an object, which older revisions cannot carry. */
 export function publishedOutput(schema: JsonObject): JsonObject | undefined {
-  const { anyOf, ...own } = simplify(schema);
+  const own = simplify(schema);
+  const { anyOf } = own;
   const isObjectSchema = (one: unknown) => isObject(one) && (one.type ?? (one.properties && 'object')) === 'object';
   if (!isObjectSchema(own) && !(anyOf && listOf(anyOf).every(isObjectSchema))) return undefined;
   // Clients hold the output to this schema, and one choice's properties need not fit the others: none are shown.
-  return asObjectSchema(allowDigits(own));
+  return asObjectSchema(allowDigits(anyOf ? without(own, 'anyOf') : own));
 }
 
 /** Lets a string of digits stand wherever an integer can be too large for a double. */
@@ -98,8 +103,8 @@ function allowDigits(schema: JsonObject): JsonObject {
   const small = (bound: unknown) => typeof bound === 'number' && Math.abs(bound) <= Number.MAX_SAFE_INTEGER;
   if (small(copy.minimum ?? copy.exclusiveMinimum) && small(copy.maximum ?? copy.exclusiveMaximum)) return copy;
   if (copy.enum && !listOf(copy.enum).some((value) => typeof value === 'string')) return copy;
-  const { pattern, minLength, maxLength, ...rest } = copy;
-  return types.includes('string') ? rest : { ...rest, type: [...types, 'string'], pattern: DIGITS };
+  const rest = without(copy, 'pattern', 'minLength', 'maxLength');
+  return types.includes('string') ? rest : overlay(rest, { type: [...types, 'string'], pattern: DIGITS });
 }
 
 /** A JSON value with each bigint as a string. */

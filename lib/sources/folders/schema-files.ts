@@ -4,7 +4,7 @@ import { isObject, type JsonObject, parseExact } from '../../jsonrpc/json.ts';
 import { checkSchema } from '../../schema/index.ts';
 import { entryPath, Footprint, readText, realFolder } from './footprint.ts';
 import { MAX_FILE_BYTES } from './frontmatter.ts';
-import { mapSubschemas } from './subschemas.ts';
+import { mapSubschemas, overlay } from './subschemas.ts';
 
 /** Bounds on a schema once its references are written out, which can multiply its size. */
 const MAX_SUBSCHEMAS = 10_000;
@@ -65,7 +65,7 @@ export class SchemaFiles {
         copy =
           Object.keys(copy).length === 0 && isObject(target)
             ? target
-            : { ...copy, allOf: [target].concat(copy.allOf ?? []) };
+            : overlay(copy, { allOf: [target].concat(copy.allOf ?? []) });
       }
       open.pop();
       return copy;

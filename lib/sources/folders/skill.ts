@@ -4,7 +4,7 @@ import { dirname, extname, join } from 'node:path';
 import { messageOf } from '../../jsonrpc/errors.ts';
 import type { JsonObject } from '../../jsonrpc/json.ts';
 import type { ResourceContents } from '../../server/index.ts';
-import { entryPath, Footprint, isWithin, realFolder, textOf } from './footprint.ts';
+import { entryPath, Footprint, isWithin, realFolder, type Stamp, textOf } from './footprint.ts';
 import { readMarkdown, requiredField } from './frontmatter.ts';
 
 export const SKILL_FILE = 'SKILL.md';
@@ -44,26 +44,27 @@ const MEDIA_TYPES = new Map(
 
 export const mediaTypeOf = (path: string): string | undefined => MEDIA_TYPES.get(extname(path).toLowerCase());
 
-/** A SKILL.md, and the entries of its folder if the search has listed them. */
-type Found = [path: string, entries?: Dirent[]];
+/** A SKILL.md, and the entries and stamp of its folder if the search has listed them. */
+type Found = [path: string, entries?: Dirent[], stamp?: Stamp];
 
 /** Each SKILL.md, at any depth. Outside a skill, a link to a skill's folder is followed. */
-export function* findSkills(folder: string, footprint: Footprint, inSkill = false): Iterable<Found> {
+export function findSkills(folder: string, footprint: Footprint, inSkill = false, found: Found[] = []): Found[] {
   const entries = footprint.list(folder);
   const isSkill = entries.some(({ name }) => name === SKILL_FILE);
-  if (isSkill) yield [entryPath(folder, SKILL_FILE), entries];
+  if (isSkill) found.push([entryPath(folder, SKILL_FILE), entries, footprint.stat(folder)]);
   for (const entry of entries) {
     if (entry.name === '_archive' || PRIVATE.test(entry.name) || entry.name === SKILL_FILE) continue;
     const path = entryPath(folder, entry.name);
-    if (entry.isDirectory()) yield* findSkills(path, footprint, inSkill || isSkill);
+    if (entry.isDirectory()) findSkills(path, footprint, inSkill || isSkill, found);
     else if (inSkill || isSkill) continue;
     else if (entry.name.toLowerCase() === 'skill.md')
       footprint.warnings.push(`${path}: skipped: name it ${SKILL_FILE}`);
-    else if (entry.isSymbolicLink() && footprint.stat(path)?.isDirectory()) {
-      if (footprint.stat(join(path, SKILL_FILE))) yield [join(realFolder(path) ?? path, SKILL_FILE)];
+    else if (entry.isSymbolicLink() && footprint.stat(path)?.isFolder) {
+      if (footprint.stat(join(path, SKILL_FILE))) found.push([join(realFolder(path) ?? path, SKILL_FILE)]);
       else footprint.skipLinkedFolder(path);
     }
   }
+  return found;
 }
 
 interface Digest {
@@ -87,7 +88,7 @@ export class Skill {
   #bytes = 0;
   #digests: Digest[] | undefined;
 
-  constructor([path, entries]: Found, footprint: Footprint) {
+  constructor([path, entries, stamp]: Found, footprint: Footprint) {
     const folder = dirname(path);
     const { fields, body } = readMarkdown(path, folder, footprint, true);
     const name = requiredField(fields, 'name');
@@ -98,6 +99,7 @@ export class Skill {
     this.definition = { name, description, mimeType: 'text/markdown' };
     this.#folder = folder;
     this.#frontmatter = fields as JsonObject;
+    footprint.stat(folder, stamp);
     this.#gather('', folder, footprint, entries);
     this.nonStandard = this.#breach();
     if (this.nonStandard)
@@ -126,7 +128,7 @@ export class Skill {
       if (entry.isDirectory()) this.#gather(path, onDisk, footprint);
       else {
         const stats = footprint.stat(onDisk);
-        if (!stats?.isFile() || (entry.isSymbolicLink() && !this.#holds(onDisk))) {
+        if (!stats?.isFile || (entry.isSymbolicLink() && !this.#holds(onDisk))) {
           footprint.warnings.push(`${onDisk}: skipped: it is neither a file nor a link to a file of this skill`);
           continue;
         }

@@ -29,9 +29,7 @@ export function addSkills(server: Server, folders: string | string[], options: S
   };
   const kind: Kind<Skill> = {
     noun: 'skill',
-    *find(root, walk) {
-      for (const found of findSkills(root, walk)) yield [found[0], (footprint) => new Skill(found, footprint)];
-    },
+    find: (root, walk) => findSkills(root, walk).map((found) => [found[0], (footprint) => new Skill(found, footprint)]),
     serve: (skill) => server.resource(skill.uriOf(options.shortUris ? '' : SKILL_FILE), skill.definition, read),
     reread(before, after) {
       for (const path of new Set([...before.files.keys(), ...after.files.keys()])) {

@@ -11,16 +11,32 @@ const NAMES_SCHEMAS = new Set(['properties', 'patternProperties', 'dependentSche
 
 /** Most of a schema needs no change, and copies are much of the cost of a start: where none is needed, none is made. */
 export function mapMembers(object: JsonObject, change: (value: unknown, key: string) => unknown): JsonObject {
-  const keys = Object.keys(object);
-  const values = keys.map((key) => change(object[key], key));
-  if (keys.every((key, at) => values[at] === object[key])) return object;
-  const copy: JsonObject = {};
-  keys.forEach((key, at) => {
-    const value = values[at];
-    if (key === '__proto__') Object.defineProperty(copy, key, { value, enumerable: true, writable: true });
-    else if (value !== undefined) copy[key] = value;
-  });
-  return copy;
+  let copy: JsonObject | undefined;
+  for (const key in object) {
+    const value = change(object[key], key);
+    if (!copy && value !== object[key]) {
+      copy = {};
+      for (const earlier in object) {
+        if (earlier === key) break;
+        setMember(copy, earlier, object[earlier]);
+      }
+    }
+    if (copy && value !== undefined) setMember(copy, key, value);
+  }
+  return copy ?? object;
+}
+
+/** `{ ...base, ...changes }`. V8 gives each result of such a spread a shape of its own, which slows all that reads it. */
+export function overlay(base: JsonObject, changes: JsonObject): JsonObject {
+  const both: JsonObject = {};
+  for (const key in base) setMember(both, key, base[key]);
+  for (const key in changes) setMember(both, key, changes[key]);
+  return both;
+}
+
+function setMember(object: JsonObject, key: string, value: unknown): void {
+  if (key === '__proto__') Object.defineProperty(object, key, { value, enumerable: true, writable: true });
+  else object[key] = value;
 }
 
 /** `schema` without the keywords in `omit`, and with each direct subschema changed. Data is left alone. */

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../jsonrpc/errors.ts';
 import type { Server } from '../../server/server.ts';
 import type { OpenApiOptions } from '../../sources/openapi/index.ts';
+import { printable } from '../../text/printable.ts';
 import { CommandError, type Flags, type FlagValues, integerFlag } from '../command.ts';
 import { defineFeature } from './feature.ts';
 
@@ -83,7 +84,12 @@ export async function addGateway(server: Server, flags: FlagValues<typeof OPENAP
     console.error('The base address and credentials are unused: they apply only to the document in OPENAPI_SPEC_URL.');
   }
   try {
-    addOpenApi(server, options);
+    // The server starts meanwhile, and stays up: the document may be mended, or need a caller's credentials.
+    addOpenApi(server, options)
+      .load()
+      .catch((error) => {
+        console.error(`${printable(messageOf(error).replace(/\s+/g, ' '))}. Check --openapi or OPENAPI_SPEC_URL.`);
+      });
   } catch (error) {
     throw new CommandError(messageOf(error));
   }

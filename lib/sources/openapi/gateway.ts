@@ -28,6 +28,12 @@ export class Gateway {
     this.#documents = new DocumentCache(this.network, options, this.limits);
   }
 
+  async loadOperators(): Promise<void> {
+    const source = this.#locator.locate({}, undefined);
+    const staleReason = source && (await this.#documents.get(source)).label.staleReason;
+    if (staleReason) throw new Error(`${staleReason} (the cached copy is in use)`);
+  }
+
   /** The API that a call is about, if it or its connection or the operator names one. */
   apiIfAny(args: DocumentName, context: Context, refetch?: boolean): Api | Promise<Api> | undefined {
     const source = this.#locator.locate(args, context.http);

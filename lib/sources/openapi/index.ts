@@ -42,9 +42,10 @@ function checkArguments(validator: Validator, sent: Dict): never {
 
 /**
  * Puts an HTTP API behind six tools: `api_search`, `api_describe`, `api_read`, `api_execute`, `session` and
- * `api_refetch_spec`. The document is loaded on first use. Throws a `TypeError` if an option is not valid.
+ * `api_refetch_spec`. The document is loaded on first use, or by `load`, which rejects with the cause if that fails.
+ * Throws a `TypeError` if an option is not valid.
  */
-export function addOpenApi(server: Server, options: OpenApiOptions = {}): void {
+export function addOpenApi(server: Server, options: OpenApiOptions = {}): { load(): Promise<void> } {
   checkOptions(options);
   const gateway = new Gateway(server, options);
   for (const name of Object.keys(DEFINITIONS) as ToolName[]) {
@@ -65,4 +66,5 @@ export function addOpenApi(server: Server, options: OpenApiOptions = {}): void {
       },
     );
   }
+  return { load: () => gateway.loadOperators() };
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
@@ -66,6 +66,17 @@ test('the flags of serve', async (t) => {
   assertFails(await execute('put'), /--read-only/);
   assert.ok((await execute('get')).data.length < 1000);
   assert.equal(api.specFetches[0].headers['x-docs'], 'yes');
+});
+
+test('a document that fails to load at start is reported in one line, and is served once it is there', async (t) => {
+  const openapi = join(folderOf(t), 'missing.json');
+  const server = testServer();
+  const printed = new Promise((resolve) => t.mock.method(console, 'error', resolve));
+  await feature.apply({ openapi }, server);
+  assert.match(await printed, /^Failed to load OpenAPI spec: .*no such file.*missing\.json.*Check --openapi.*$/);
+  writeFileSync(openapi, JSON.stringify(DOCUMENT));
+  assert.equal((await callerOf(server).search('')).count, 2);
+  assert.equal(console.error.mock.callCount(), 1);
 });
 
 test('wrong usage says what to do', async () => {

@@ -1,4 +1,5 @@
-import { readFileSync, statSync } from 'node:fs';
+import { closeSync, openSync, read, statSync } from 'node:fs';
+import { promisify } from 'node:util';
 import { messageOf } from '../../../jsonrpc/errors.ts';
 import { AccessDenied } from '../error.ts';
 import { isWeb, type Network } from '../net/network.ts';
@@ -28,6 +29,21 @@ export interface Loaded {
 
 const OUTLINE_FROM_BYTES = 2 ** 20;
 const OTHER_FILE = /"\$ref"\s*:\s*"[^#]/;
+
+/** `readFile` needs the main thread after each piece. This reads on while the server is busy starting. */
+async function readAtOnce(url: URL, size: number): Promise<Buffer> {
+  const body = Buffer.allocUnsafe(size);
+  const descriptor = openSync(url, 'r');
+  try {
+    for (let at = 0; ; ) {
+      const { bytesRead } = await promisify(read)(descriptor, body, at, size - at, at);
+      at += bytesRead;
+      if (at === size || bytesRead === 0) return body.subarray(0, at);
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
 
 async function parse(body: Buffer): Promise<{ value: unknown; isSelfContained: boolean }> {
   const text = new TextDecoder().decode(body);
@@ -67,7 +83,7 @@ export async function loadDocument(source: Source, network: Network, limits: Lim
       const file = statSync(url);
       if (!file.isFile()) throw new Error('it is not a file');
       count(file.size);
-      return { body: readFileSync(url), url };
+      return { body: await readAtOnce(url, file.size), url };
     }
     if (!isWeb(url)) throw new Error('only http and https addresses are followed');
     const headers = { accept: 'application/json, */*', ...(url.origin === source.url.origin && source.headers) };
@@ -86,7 +102,7 @@ export async function loadDocument(source: Source, network: Network, limits: Lim
     return response;
   }
 
-  async function read(url: URL, referrer: URL) {
+  async function readPart(url: URL, referrer: URL) {
     const file = await fetchFile(url, referrer);
     return { ...(await parse(file.body)), url: file.url };
   }
@@ -98,6 +114,6 @@ export async function loadDocument(source: Source, network: Network, limits: Lim
   if (!root.openapi && !root.swagger && !root.paths) {
     throw new Error('it is not an OpenAPI document: it has no "openapi", "swagger" or "paths"');
   }
-  const problems = isSelfContained ? [] : await bundle(root, url, read);
+  const problems = isSelfContained ? [] : await bundle(root, url, readPart);
   return { root, address: isWeb(url) ? url.origin + url.pathname : url.href, problems, bytes };
 }

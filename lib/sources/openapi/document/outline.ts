@@ -15,15 +15,22 @@ function endOfString(bytes: Uint8Array, start: number): number {
   return at;
 }
 
+/** Whether the string at `at` is a `$ref` that may lead to another file. */
+function leadsOut(bytes: Uint8Array, at: number): boolean {
+  if (bytes[at + 1] !== 36 || bytes[at + 2] !== 114 || bytes[at + 5] !== QUOTE) return false;
+  while (bytes[at + 6] === 32 || bytes[at + 6] === COLON) at++;
+  return bytes[at + 6] !== OPEN && bytes[at + 7] !== 35;
+}
+
 /** The position of the comma or brace that ends the value at `start`. The numbers are ASCII codes. */
-function endOfValue(bytes: Uint8Array, view: DataView, start: number, refs: number[]): number {
+function endOfValue(bytes: Uint8Array, view: DataView, start: number): number {
   const { length } = bytes;
   for (let at = start, depth = 0; at < length; at++) {
     const byte = bytes[at];
     // Half of a document is indentation, which is skipped four spaces at a time.
     if (byte === 10) while (at + 5 < length && view.getInt32(at + 1) === 0x20202020) at += 4;
     else if (byte === 34) {
-      if (bytes[at + 1] === 36) refs.push(at);
+      if (leadsOut(bytes, at)) throw new SyntaxError();
       at = endOfString(bytes, at + 1);
     } else if (byte === 123 || byte === 91) depth++;
     else if (byte === 125 || byte === 93 ? depth-- === 0 : byte === 44 && depth === 0) return at;
@@ -33,8 +40,6 @@ function endOfValue(bytes: Uint8Array, view: DataView, start: number, refs: numb
 
 class Outliner {
   at = 0;
-  /** Where strings that begin with "$" start. */
-  readonly refs: number[] = [];
   readonly #bytes: Buffer;
   readonly #view: DataView;
 
@@ -69,7 +74,7 @@ class Outliner {
 
   #defer(object: Dict, key: string): void {
     const start = this.at;
-    const end = endOfValue(this.#bytes, this.#view, start, this.refs);
+    const end = endOfValue(this.#bytes, this.#view, start);
     let value: unknown;
     const get = () => {
       try {
@@ -89,13 +94,6 @@ class Outliner {
   }
 }
 
-/** Whether the string at `at` is a `$ref` that may lead to another file. */
-function leadsOut(bytes: Buffer, at: number): boolean {
-  if (bytes[at + 2] !== 114 || bytes[at + 5] !== QUOTE) return false;
-  while (bytes[at + 6] === 32 || bytes[at + 6] === COLON) at++;
-  return bytes[at + 6] !== OPEN && bytes[at + 7] !== 35;
-}
-
 /**
  * A JSON document whose components are parsed on first use. Gives nothing for one that has to be read whole: it is
  * not plain JSON, or it refers to other files.
@@ -104,7 +102,7 @@ export function outline(bytes: Buffer): Dict | undefined {
   const outliner = new Outliner(bytes);
   try {
     const root = outliner.object((key) => LEVELS.get(key) ?? 0);
-    if (outliner.next() !== undefined || outliner.refs.some((at) => leadsOut(bytes, at))) return undefined;
+    if (outliner.next() !== undefined) return undefined;
     // A fault in what every call needs has to show now.
     for (const key of Object.keys(root)) if (!/^(x-|webhooks$)/.test(key)) void root[key];
     Object.values(asDict(root.paths));

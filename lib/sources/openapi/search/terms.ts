@@ -1,6 +1,6 @@
 import type { Operation } from '../document/operations.ts';
 import { resolveLeniently } from '../document/references.ts';
-import { asDict, asList, asText, type Dict } from '../values.ts';
+import { asDict, asList, asText, type Dict, rememberLast } from '../values.ts';
 import { type Action, otherVerbs, plainVerbs, STOP_WORDS } from './english.ts';
 import { isPlural, stem, wordsOf } from './words.ts';
 
@@ -8,6 +8,7 @@ import { isPlural, stem, wordsOf } from './words.ts';
 const WEIGHT = { resource: 100, summary: 100, id: 80, path: 75, tag: 60, placeholder: 45, opening: 35, mention: 20 };
 /** "Get all users" is about users and nothing else. */
 const QUANTITIES = new Set(['all', 'multiple', 'single', 'specific', 'existing', 'new'].map(stem));
+const PLAIN_STEMS = new Map([...plainVerbs.keys()].map((verb) => [verb, stem(verb)]));
 const OPENING = 160;
 const OPENING_SENTENCE = /^.{0,160}?(?=\.\s|\n|$)|^.{0,160}\s/;
 const NAMES_LENGTH = 1000;
@@ -55,6 +56,16 @@ function inputNames(root: Dict, node: Dict, known: Map<Dict, string>): string {
     .map((parameter) => asText(asDict(parameter).name));
   return `${names.join(' ').slice(0, NAMES_LENGTH)} ${known.get(properties)}`;
 }
+
+/** The operations of one path follow each other. */
+const readPath = rememberLast((path: string) => {
+  const literal = path.replace(/\{[^{}]*\}|^(\/api|\/v\d[\d.]*)+(?=\/)/g, '');
+  return {
+    resourceWords: wordsOf(literal.split('/').findLast((segment) => /[^\s.:]/.test(segment)) ?? ''),
+    routeWords: wordsOf(literal),
+    placeholderWords: wordsOf(path.replace(/(^|\})[^{]*/g, ' ')),
+  };
+});
 
 /** An inverted index of the words of operations. */
 export class TermIndex {
@@ -126,8 +137,7 @@ export class TermIndex {
 
   #read(root: Dict, operation: Operation): Entry {
     const { id, path, summary, tags, node } = operation;
-    const literal = path.replace(/\{[^{}]*\}|^(\/api|\/v\d[\d.]*)+(?=\/)/g, '');
-    const resourceWords = wordsOf(literal.split('/').findLast((segment) => /[^\s.:]/.test(segment)) ?? '');
+    const { resourceWords, routeWords, placeholderWords } = readPath(path);
     const idWords = id === node.operationId ? wordsOf(id) : [];
     const summaryWords = wordsOf(summary.slice(0, OPENING));
     const description = asText(node.description)
@@ -139,9 +149,9 @@ export class TermIndex {
     const summaryTerms = this.#add(summaryWords, WEIGHT.summary);
     const idTerms = this.#add(idWords, summary ? WEIGHT.id : WEIGHT.summary);
     if (!summary) this.#add(wordsOf(opening), WEIGHT.id);
-    const route = this.#add(wordsOf(literal), WEIGHT.path);
+    const route = this.#add(routeWords, WEIGHT.path);
     this.#add(wordsOf(tags.join(' ')), WEIGHT.tag);
-    this.#add(wordsOf(path.replace(/(^|\})[^{]*/g, ' ')), WEIGHT.placeholder);
+    this.#add(placeholderWords, WEIGHT.placeholder);
     if (summary) this.#add(wordsOf(opening), WEIGHT.opening);
     this.#add(wordsOf(description.slice(opening.length)), WEIGHT.mention);
     this.#add(wordsOf(inputNames(root, node, this.#fieldNames)), WEIGHT.mention);
@@ -149,8 +159,8 @@ export class TermIndex {
     const name = summary ? summaryTerms : idTerms;
     if (name[0]) name[0].leads = true;
     const verb = verbOf(summaryWords, idWords);
-    const verbTerm = plainVerbs.has(verb) && this.terms.get(stem(verb));
-    const title = name.filter((term) => term !== verbTerm && !QUANTITIES.has(term.text));
+    const verbStem = PLAIN_STEMS.get(verb);
+    const title = name.filter(({ text }) => text !== verbStem && !QUANTITIES.has(text));
     const isPluralName = isPlural(resourceWords.at(-1) ?? '') || isPlural(summaryWords.at(-1) ?? '');
     const isList = verb === 'list' || (!path.endsWith('}') && isPluralName);
     return { operation, action: plainVerbs.get(verb) ?? otherVerbs.get(verb), title, route, isList };

@@ -7,8 +7,9 @@ const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 
 /** Splits prose, camelCase, snake_case and paths into words, in their own case and without accents. */
 export function wordsOf(text: string): string[] {
-  const plain = BEYOND_ASCII.test(text) ? text.normalize('NFKD').replace(/\p{M}/gu, '') : text;
-  if (!BEYOND_ASCII.test(plain)) return plain.match(ASCII_WORD) ?? [];
+  if (!BEYOND_ASCII.test(text)) return text.match(ASCII_WORD) ?? [];
+  const plain = text.normalize('NFKD').replace(/\p{M}/gu, '');
+  if (!BEYOND_ASCII.test(plain)) return wordsOf(plain);
   const words = plain.match(WORD) ?? [];
   // Scripts written without spaces are matched by overlapping pairs of characters.
   return words.flatMap((word) =>

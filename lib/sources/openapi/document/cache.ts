@@ -37,7 +37,8 @@ export class DocumentCache {
     const key = keyOf(source);
     const entry = this.#entries.get(key);
     if (entry && !refetch && Date.now() < entry.expires) {
-      if (this.#entries.size > 1 && this.#entries.delete(key)) this.#entries.set(key, entry);
+      this.#entries.delete(key);
+      this.#entries.set(key, entry);
       return entry.api;
     }
     let loading = this.#loading.get(key);

@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/p
 import { join } from 'node:path';
 import { parseExact, stringifyExact } from '../../../jsonrpc/json.ts';
 import { GatewayError } from '../error.ts';
-import { asDict } from '../values.ts';
+import type { Dict } from '../values.ts';
 import type { Loaded, Source } from './load.ts';
 
 const FORMAT_VERSION = 1;
@@ -35,7 +35,7 @@ export class DiskCopy {
     const saved = await readFile(this.#path, 'utf8')
       .then((text) => parseExact(text, Infinity))
       .catch(() => undefined);
-    const { version, isOperators, document } = asDict(saved);
+    const { version, isOperators, document } = (saved ?? {}) as Dict;
     if (Number(version) > FORMAT_VERSION) {
       throw new GatewayError(failure, { hint: 'A newer plainwire saved the cached copy. Upgrade to use it.' });
     }

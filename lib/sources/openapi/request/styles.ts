@@ -12,9 +12,7 @@ export const verbatim: Escape = (text) => text;
 
 /** Leaves only the unreserved characters of RFC 3986. */
 export const percentEncode: Escape = (text) =>
-  /^[\w.~-]*$/.test(text)
-    ? text
-    : encodeURIComponent(text).replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
+  encodeURIComponent(text).replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
 
 /** Leaves what is not a well-formed escape as it is. */
 export const percentDecode: Escape = (text) =>

@@ -1,6 +1,6 @@
 import type { Operation } from '../document/operations.ts';
 import { resolveLeniently } from '../document/references.ts';
-import { asDict, asList, asText, type Dict, rememberLast } from '../values.ts';
+import { asDict, asList, asText, type Dict } from '../values.ts';
 import { type Action, otherVerbs, plainVerbs, STOP_WORDS } from './english.ts';
 import { isPlural, stem, wordsOf } from './words.ts';
 
@@ -56,16 +56,6 @@ function inputNames(root: Dict, node: Dict, known: Map<Dict, string>): string {
     .map((parameter) => asText(asDict(parameter).name));
   return `${names.join(' ').slice(0, NAMES_LENGTH)} ${known.get(properties)}`;
 }
-
-/** The operations of one path follow each other. */
-const readPath = rememberLast((path: string) => {
-  const literal = path.replace(/\{[^{}]*\}|^(\/api|\/v\d[\d.]*)+(?=\/)/g, '');
-  return {
-    resourceWords: wordsOf(literal.split('/').findLast((segment) => /[^\s.:]/.test(segment)) ?? ''),
-    routeWords: wordsOf(literal),
-    placeholderWords: wordsOf(path.replace(/(^|\})[^{]*/g, ' ')),
-  };
-});
 
 /** An inverted index of the words of operations. */
 export class TermIndex {
@@ -137,7 +127,8 @@ export class TermIndex {
 
   #read(root: Dict, operation: Operation): Entry {
     const { id, path, summary, tags, node } = operation;
-    const { resourceWords, routeWords, placeholderWords } = readPath(path);
+    const literal = path.replace(/\{[^{}]*\}|^(\/api|\/v\d[\d.]*)+(?=\/)/g, '');
+    const resourceWords = wordsOf(literal.split('/').findLast((segment) => /[^\s.:]/.test(segment)) ?? '');
     const idWords = id === node.operationId ? wordsOf(id) : [];
     const summaryWords = wordsOf(summary.slice(0, OPENING));
     const description = asText(node.description)
@@ -149,9 +140,9 @@ export class TermIndex {
     const summaryTerms = this.#add(summaryWords, WEIGHT.summary);
     const idTerms = this.#add(idWords, summary ? WEIGHT.id : WEIGHT.summary);
     if (!summary) this.#add(wordsOf(opening), WEIGHT.id);
-    const route = this.#add(routeWords, WEIGHT.path);
+    const route = this.#add(wordsOf(literal), WEIGHT.path);
     this.#add(wordsOf(tags.join(' ')), WEIGHT.tag);
-    this.#add(placeholderWords, WEIGHT.placeholder);
+    this.#add(wordsOf(path.replace(/(^|\})[^{]*/g, ' ')), WEIGHT.placeholder);
     if (summary) this.#add(wordsOf(opening), WEIGHT.opening);
     this.#add(wordsOf(description.slice(opening.length)), WEIGHT.mention);
     this.#add(wordsOf(inputNames(root, node, this.#fieldNames)), WEIGHT.mention);

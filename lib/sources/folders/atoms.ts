@@ -3,7 +3,7 @@ import { messageOf } from '../../jsonrpc/errors.ts';
 import { type JsonObject, parseExact, stringifyExact } from '../../jsonrpc/json.ts';
 import { textContent } from '../../protocol/shape.ts';
 import { compileSchema, type Validator } from '../../schema/index.ts';
-import type { Server, ToolResult } from '../../server/index.ts';
+import type { Context, Server, ToolResult } from '../../server/index.ts';
 import { type Atom, findAtoms, readAtom } from './atom.ts';
 import { textOf } from './footprint.ts';
 import { type FolderOptions, isDefinedAlike, type Kind, Living, type ServedFolders } from './living.ts';
@@ -23,14 +23,14 @@ export function addAtoms(server: Server, folders: string | string[], options: At
   /** The first and the last id that come to each plain name. */
   const claims = new Map<string, string[]>();
 
-  async function call(listed: Atom, args: JsonObject, signal: AbortSignal): Promise<ToolResult> {
+  async function call(listed: Atom, args: JsonObject, context: Context): Promise<ToolResult> {
     const atom = atoms.get(listed.name);
     if (!atom) throw new Error(`The atom ${listed.name} is no longer served; list the tools again`);
     // The arguments were checked against the schema as it was.
     if (!isDefinedAlike(atom, listed)) throw new Error(`The atom ${atom.name} has just changed; list the tools again`);
     const { crate: program, verb, timeoutMs } = atom;
     const input = stringifyExact(args);
-    return resultOf(atom, await programs.run({ program, args: ['run-atom', verb], input, timeoutMs, signal }));
+    return resultOf(atom, await programs.run({ program, args: ['run-atom', verb], input, timeoutMs, call: context }));
   }
 
   const kind: Kind<Atom> = {
@@ -54,7 +54,7 @@ export function addAtoms(server: Server, folders: string | string[], options: At
       const rival = claims.get(plain)?.find((other) => other !== id);
       const name = rival || plain.length > MAX_NAME_LENGTH ? withHash(plain, id) : plain;
       if (rival) warn(`${id} is listed as ${name}, because its name ${plain} collides with that of ${rival}`);
-      return server.tool(name, definition, (args, { signal }) => call(atom, args, signal));
+      return server.tool(name, definition, (args, context) => call(atom, args, context));
     },
   };
   const atoms = new Living(kind, folders, options);

@@ -19,7 +19,8 @@ export interface Job {
   args: string[];
   input: string;
   timeoutMs: number;
-  signal: AbortSignal;
+  /** Its signal is made on first use, which can wait until the program is under way. */
+  call: { readonly signal: AbortSignal; readonly ended: boolean };
 }
 
 const MAX_WAITING = 1024;
@@ -50,9 +51,9 @@ export class Programs {
   /** Resolves to the program's stdout. Any failure rejects, with the cause and the program's stderr. */
   async run(job: Job): Promise<Buffer> {
     if (this.#free > 0) this.#free--;
-    else await this.#turn(job.signal);
+    else await this.#turn(job.call.signal);
     try {
-      job.signal.throwIfAborted();
+      if (job.call.ended) job.call.signal.throwIfAborted();
       return await this.#spawn(job);
     } finally {
       const [next] = this.#waiting;
@@ -75,13 +76,14 @@ export class Programs {
     return path && statOf(path)?.isFile() ? path : program;
   }
 
-  #spawn({ program, args, input, timeoutMs, signal }: Job): Promise<Buffer> {
+  #spawn({ program, args, input, timeoutMs, call }: Job): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       const child = spawnTree(this.#locate(program), args, { env: this.#env });
       child.on('error', ({ code }: NodeJS.ErrnoException) => reject(this.#cannotStart(program, code)));
       const { pid } = child;
       if (pid === undefined) return;
 
+      const { signal } = call;
       const stdout: Buffer[] = [];
       let stdoutBytes = 0;
       let stderr = Buffer.alloc(0);
@@ -108,7 +110,7 @@ export class Programs {
       });
       child.on('exit', () => {
         clearTimeout(timer);
-        timer = setTimeout(stop, LINGER_MS);
+        if (child.stdout.readable || child.stderr.readable) timer = setTimeout(stop, LINGER_MS);
       });
       child.on('close', (code, killedBy) => {
         clearTimeout(timer);

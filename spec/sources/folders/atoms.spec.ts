@@ -285,7 +285,7 @@ describe('calling an atom', () => {
     const programs = new Programs({ binDir: folder(t, { p: '#!/bin/sh\nsleep 600' }), maxChildren: 1 });
     const controllers = Array.from({ length: 1026 }, () => new AbortController());
     const runs = controllers.map(({ signal }) =>
-      programs.run({ program: 'p', args: [], input: '', timeoutMs: 60_000, signal }),
+      programs.run({ program: 'p', args: [], input: '', timeoutMs: 60_000, call: { signal, ended: false } }),
     );
     await assert.rejects(runs.pop(), /1024 calls are waiting/);
     for (const controller of controllers) controller.abort();

@@ -64,6 +64,8 @@ const CHUNKS = {
   stdio: ['transport/stdio'],
   sse: ['jsonrpc/sse'],
   command: ['cli/run', 'cli/serve/listen'],
+  'auth-shared': ['auth/jws', 'auth/metadata', 'auth/network', 'auth/client/challenge'],
+  'transcript-shared': ['transcript/writer', 'transcript/credentials', 'transcript/routes', 'transcript/compare'],
   client: ['client/index', 'client/client', 'transport/client/local'],
   'http-rules': ['transport/http/rules', 'transport/http/body'],
 };

@@ -1,12 +1,11 @@
-/** Timers overflow past this, and fire at once. */
-const LONGEST_DELAY = 2 ** 31 - 1;
+import { LONGEST_TIMER_MS } from '../protocol/timers.ts';
 
 const watchers = new WeakMap<AbortSignal, Set<() => void>>();
 
 export type Timer = ReturnType<typeof setTimeout>;
 
 export function startTimer(callback: () => void, ms: number): Timer {
-  return setTimeout(callback, Math.min(ms, LONGEST_DELAY));
+  return setTimeout(callback, Math.min(ms, LONGEST_TIMER_MS));
 }
 
 /** Returns a function that stops watching. Any number of calls share one listener, so Node sees no leak in them. */

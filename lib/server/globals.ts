@@ -1,4 +1,4 @@
-import { LONGEST_TIMER_MS } from './limits.ts';
+import { LONGEST_TIMER_MS } from '../protocol/timers.ts';
 
 /** Small runtimes lack some web globals. The core runs without them, and a feature that needs one says so. */
 export function requireGlobals(feature: string, ...names: string[]): void {

@@ -1,6 +1,3 @@
-/** A timer that is set for longer fires at once. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
 /** Refuses values such as `'1mb'` or NaN, which compare as false and so would switch a limit off unnoticed. */
 export function checkLimits(limits: Record<string, number | undefined>): void {
   for (const [name, limit] of Object.entries(limits)) {

@@ -2,9 +2,10 @@ import type { Readable, Writable } from 'node:stream';
 import { RpcError } from '../jsonrpc/errors.ts';
 import { LineFramer } from '../jsonrpc/lines.ts';
 import { UNAVAILABLE } from '../protocol/errors.ts';
+import { LONGEST_TIMER_MS } from '../protocol/timers.ts';
 import type { Connection } from '../server/connection.ts';
 import type { Origin } from '../server/context.ts';
-import { checkLimits, LONGEST_TIMER_MS } from '../server/limits.ts';
+import { checkLimits } from '../server/limits.ts';
 import type { Server } from '../server/server.ts';
 import { claimStdout } from './stdout.ts';
 

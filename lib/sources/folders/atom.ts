@@ -1,6 +1,7 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf } from '../../jsonrpc/errors.ts';
 import { isObject, type JsonObject } from '../../jsonrpc/json.ts';
+import { LONGEST_TIMER_MS } from '../../protocol/timers.ts';
 import type { ToolAnnotations, ToolDefinition } from '../../server/index.ts';
 import { entryPath, type Footprint } from './footprint.ts';
 import { booleanField, firstParagraph, isMarkdownFile, readMarkdown, requiredField, textField } from './frontmatter.ts';
@@ -21,7 +22,6 @@ export interface Atom {
 
 const KINDS = ['command', 'query', 'stream', 'transform'];
 const DEFAULT_TIMEOUT_MS = 60_000;
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 /** The crate is a bare file name, and the verb cannot pass for an option. */
 const ATOM_ID = /^([\p{L}\p{N}_][\p{L}\p{N}_.+-]*)::([^\s\p{C}-][^\s\p{C}]*)$/u;
@@ -88,8 +88,8 @@ export function readAtom(path: string, root: string, schemas: SchemaFiles, footp
 function timeoutOf(fields: JsonObject): number {
   const written = textField(fields, 'timeout_ms')?.replaceAll('_', '') ?? String(DEFAULT_TIMEOUT_MS);
   // To many, `5.000` is five thousand.
-  if (/^[1-9]\d*$/.test(written) && Number(written) <= MAX_TIMEOUT_MS) return Number(written);
-  throw new Error(`"timeout_ms" must be a whole number of milliseconds from 1 to ${MAX_TIMEOUT_MS}`);
+  if (/^[1-9]\d*$/.test(written) && Number(written) <= LONGEST_TIMER_MS) return Number(written);
+  throw new Error(`"timeout_ms" must be a whole number of milliseconds from 1 to ${LONGEST_TIMER_MS}`);
 }
 
 /** Clients may run a read-only tool unasked, so every doubt is settled the other way. */

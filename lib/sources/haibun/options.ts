@@ -1,8 +1,10 @@
 // A stepper's options: its HAIBUN_O_ variables, or else a block with its name in config.json.
+
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../jsonrpc/errors.ts';
 import { isObject, type JsonObject } from '../../jsonrpc/json.ts';
+import { LONGEST_TIMER_MS } from '../../protocol/timers.ts';
 import { sharedToken } from '../../transport/http/authenticator.ts';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
@@ -46,7 +48,7 @@ export class Options {
     this.#stepper = stepper;
     this.#variables = variables;
     this.#block = block;
-    this.timeoutMs = this.#integer('TIMEOUT_MS', 1, 2 ** 31 - 1) ?? DEFAULT_TIMEOUT_MS;
+    this.timeoutMs = this.#integer('TIMEOUT_MS', 1, LONGEST_TIMER_MS) ?? DEFAULT_TIMEOUT_MS;
   }
 
   /** Haibun refuses a misspelt variable itself, but knows nothing of the block. */

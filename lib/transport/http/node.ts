@@ -1,6 +1,6 @@
 import { createServer, type Server as HttpServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { type AddressInfo, Server as NetServer } from 'node:net';
-import { LONGEST_TIMER_MS } from '../../server/limits.ts';
+import { LONGEST_TIMER_MS } from '../../protocol/timers.ts';
 import type { Server } from '../../server/server.ts';
 import { NodeExchange } from './node-exchange.ts';
 import type { HttpOptions } from './options.ts';

@@ -1,5 +1,6 @@
 import type { Agent, request as httpRequest, IncomingHttpHeaders } from 'node:http';
 import { promisify } from 'node:util';
+import { LONGEST_TIMER_MS } from '../../../protocol/timers.ts';
 import type { Context } from '../../../server/index.ts';
 import { VERSION } from '../../../version.ts';
 import { isRead } from '../document/operations.ts';
@@ -39,8 +40,6 @@ export const hostOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, '')
 
 /** Making an AbortSignal costs a sixth of a quick call, so a request is watched only once it has run this long. */
 const UNWATCHED_MS = 20;
-/** A longer timer fires at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const USER_AGENT = `plainwire/${VERSION}`;
 

@@ -53,10 +53,10 @@ export class Scheduler<Via extends Reply> {
     return call !== undefined;
   }
 
-  /** With `via`, only the requests that arrived through it. */
-  cancelAll(reason: Error, answer?: RpcError, via?: Via): void {
+  /** With `only`, just the requests whose way back it accepts. */
+  cancelAll(reason: Error, answer?: RpcError, only?: (via: Via) => boolean): void {
     for (const call of [...(this.#waiting ?? []), ...(this.#running ?? [])]) {
-      if (!via || call.arrival.via === via) this.#settle(call, () => call.cancel(reason, answer));
+      if (!only || only(call.arrival.via)) this.#settle(call, () => call.cancel(reason, answer));
     }
   }
 

@@ -203,6 +203,26 @@ for (const [adapter, start] of Object.entries(ADAPTERS)) {
       assert.deepEqual([intruder.status, exhausted.status, signals[0].aborted], [204, 204, false]);
     });
 
+    test('a legacy call that nobody comes back for is aborted, also behind a tap', async (t) => {
+      const server = testServer();
+      let aborted = '';
+      server.tap(() => {});
+      server.tool('hang', {}, (_, { log, signal }) => {
+        log('error', 'started');
+        signal.onabort = () => {
+          aborted = signal.reason.message;
+        };
+        return new Promise(() => {});
+      });
+      const http = await start(t, server, { sessionIdleMs: 1500 });
+      const response = await http.post(
+        { id: 1, method: 'tools/call', params: { name: 'hang' } },
+        await http.initialize(),
+      );
+      await events(response).drop();
+      assert.match(await until(() => aborted), /The client was away/);
+    });
+
     test('a cancelled legacy call ends its response with no answer', async (t) => {
       const { post, initialize, signals } = await setUp(t);
       const session = await initialize();

@@ -57,8 +57,10 @@ export class PostReply implements Origin {
   expireUnclaimed(ms: number): void {
     this.#expiry = backgroundTimer(() => {
       const error = new RpcError(UNAVAILABLE, `The client was away for ${ms} ms (sessionIdleMs). Call again`);
+      // By the request's head, since a tap stands in for this reply.
+      const isOurs = ({ http }: Origin) => http === this.http;
       if (this.#resumable?.sink) this.expireUnclaimed(ms);
-      else this.session.connection.endpoint.calls.cancelAll(error, error, this);
+      else this.session.connection.endpoint.calls.cancelAll(error, error, isOurs);
     }, ms);
   }
 

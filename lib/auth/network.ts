@@ -46,7 +46,7 @@ export function secureAddress(text: unknown, what: string, { allowHttp }: Networ
     throw new AuthError(`The ${what} must be an absolute URL, not ${quoted(text)}.`);
   }
   const url = new URL(text);
-  const mayBePlain = isLoopback(url) || allowHttp;
+  const mayBePlain = isLoopback(url) || allowHttp === true;
   if (url.protocol !== 'https:' && !(url.protocol === 'http:' && mayBePlain)) {
     throw new AuthError(
       `The ${what} ${quoted(url)} must use https. In development, allowHttp (--allow-http) permits http.`,

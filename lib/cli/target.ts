@@ -31,9 +31,10 @@ export async function parseTarget(flags: TargetFlags, rest: string[]): Promise<T
     import('../transport/client/http-endpoint.ts'),
     import('./stored-auth.ts'),
   ]);
-  const headers = { ...target.headers, ...Object.fromEntries((flags.header ?? []).map(parseHeader)) };
   try {
-    return { ...checkedAddress({ url: target.url, headers }), auth: storedAuth() };
+    const { url, headers } = checkedAddress(target);
+    const typed = checkedAddress({ url, headers: flags.header?.map(parseHeader) });
+    return { url, headers: { ...headers, ...typed.headers }, auth: storedAuth() };
   } catch (error) {
     throw new CommandError(messageOf(error));
   }
@@ -53,5 +54,5 @@ async function namedTarget({ url, config, server }: TargetFlags, [command, ...ar
 function parseHeader(line: string): [name: string, value: string] {
   const colon = line.indexOf(':');
   if (colon < 1) throw new CommandError("--header takes a name, a colon and a value, as in --header 'X-Api-Key: 123'");
-  return [line.slice(0, colon).trim(), line.slice(colon + 1).trim()];
+  return [line.slice(0, colon).trim(), line.slice(colon + 1)];
 }

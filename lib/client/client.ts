@@ -16,11 +16,13 @@ import type {
   SubscriptionFilter,
   Tool,
 } from '../protocol/types.ts';
+import { unknownOption } from '../text/options.ts';
 import { printable } from '../text/printable.ts';
 import { expectString, ProtocolError } from './errors.ts';
 import { openLink } from './handshake.ts';
 import { readList } from './lists.ts';
-import type { ClientOptions, RequestOptions } from './options.ts';
+import { type NamedValues, objectOf } from './named-values.ts';
+import { CLIENT_OPTIONS, type ClientOptions, type RequestOptions } from './options.ts';
 import { Session } from './session.ts';
 import { type Change, type Subscription, Subscriptions } from './subscriptions.ts';
 import { type CallOptions, followTask } from './tasks.ts';
@@ -34,7 +36,7 @@ export type CompletionRequest = ({ prompt: string } | { uriTemplate: string }) &
   /** What has been typed so far. */
   value: string;
   /** The arguments that have been filled in already. */
-  context?: Record<string, string>;
+  context?: NamedValues<string>;
 };
 
 /** A connection to one server. Its methods are the same whichever revision that server speaks. */
@@ -45,8 +47,15 @@ export class Client {
   readonly #tools: Tools;
   #subscriptions: Subscriptions | undefined;
 
-  static async open(transport: Transport, given: ClientOptions): Promise<Client> {
+  /** `targetOptions` names those of `given` that the transport has used. */
+  static async open(transport: Transport, given: ClientOptions, targetOptions: readonly string[]): Promise<Client> {
     const options = { ...given, onWarning: given.onWarning ?? warnOnConsole };
+    // Only a warning, since an entry of a configuration file may hold other clients' settings.
+    const unknown = unknownOption(`connect({ ${targetOptions[0]} })`, given, [...targetOptions, ...CLIENT_OPTIONS]);
+    if (unknown) options.onWarning(unknown);
+    const { maxMessageBytes = 1 } = given;
+    if (!(maxMessageBytes > 0))
+      throw new RangeError(`"maxMessageBytes" takes a number above 0, not ${maxMessageBytes}`);
     const session = new Session(...(await openLink(transport, options)), options);
     const client = new Client(session);
     // It is for connecting only, and must not abort the handshake of a later session.
@@ -124,9 +133,10 @@ export class Client {
     return readList(this.#session, 'prompts', options);
   }
 
-  async getPrompt(name: string, args: Record<string, string> = {}, options?: RequestOptions): Promise<GetPromptResult> {
+  async getPrompt(name: string, args: NamedValues<string> = {}, options?: RequestOptions): Promise<GetPromptResult> {
     expectString(name, 'getPrompt(name, args)');
-    return withArray('prompts/get', await this.request('prompts/get', { name, arguments: args }, options), 'messages');
+    const params = { name, arguments: objectOf(args, "a prompt's arguments") };
+    return withArray('prompts/get', await this.request('prompts/get', params, options), 'messages');
   }
 
   async complete(request: CompletionRequest, options?: RequestOptions): Promise<Completion> {
@@ -135,7 +145,11 @@ export class Client {
       'prompt' in request
         ? { type: 'ref/prompt', name: request.prompt }
         : { type: 'ref/resource', uri: request.uriTemplate };
-    const params = { ref, argument: { name, value }, context: context && { arguments: context } };
+    const params = {
+      ref,
+      argument: { name, value },
+      context: context && { arguments: objectOf(context, '"context"') },
+    };
     const { completion } = await this.request('completion/complete', params, options);
     if (isObject(completion) && Array.isArray(completion.values)) return completion as unknown as Completion;
     throw new ProtocolError('The server\'s result for completion/complete has no "values" array');
@@ -165,8 +179,8 @@ export class Client {
   }
 
   /** Any request, such as one page of a list or a method of an extension. */
-  request(method: string, params: object = {}, options: RequestOptions = {}): Promise<JsonObject> {
-    return this.#session.request(method, params as JsonObject, options);
+  async request(method: string, params: object = {}, options: RequestOptions = {}): Promise<JsonObject> {
+    return this.#session.request(method, objectOf(params as JsonObject, "a request's params"), options);
   }
 
   /** Cancels what is under way, and ends the HTTP session or the server's whole process tree. */

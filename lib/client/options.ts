@@ -53,6 +53,24 @@ export interface ClientOptions {
   onWarning?(message: string): void;
 }
 
+export const CLIENT_OPTIONS: readonly (keyof ClientOptions)[] = [
+  'clientInfo',
+  'protocolVersion',
+  'capabilities',
+  'timeout',
+  'signal',
+  'maxMessageBytes',
+  'tasks',
+  'logLevel',
+  'roots',
+  'onElicit',
+  'onElicitUrl',
+  'onSample',
+  'onLog',
+  'onNotification',
+  'onWarning',
+];
+
 export interface RequestOptions {
   /** Cancels the request, which fails with the signal's reason. */
   signal?: AbortSignal;

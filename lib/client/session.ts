@@ -1,18 +1,22 @@
 import { messageOf } from '../jsonrpc/errors.ts';
 import { isObject, type JsonObject } from '../jsonrpc/json.ts';
+import type { HeaderParameter } from '../protocol/headers.ts';
 import { META_LOG_LEVEL } from '../protocol/meta.ts';
 import type { LogLevel } from '../protocol/types.ts';
+import { unknownOption } from '../text/options.ts';
 import { ProtocolError, SessionExpired } from './errors.ts';
 import { type Greeting, initialize, modernMeta } from './handshake.ts';
 import { answerAll } from './inputs.ts';
 import type { Link, SendOptions } from './link.ts';
-import type { ClientOptions } from './options.ts';
+import { objectOf } from './named-values.ts';
+import type { ClientOptions, RequestOptions } from './options.ts';
 import { sleep, unlessAborted } from './waiting.ts';
 
 /** How many times one request may come back with further questions. */
 const MAX_ROUNDS = 100;
 /** Between rounds in which the server asks nothing, and only wants to be called again. */
 const IDLE_ROUND_MS = 100;
+const REQUEST_OPTIONS = ['signal', 'timeout', 'onProgress', 'onTask', 'meta'];
 
 /** Requests in whichever era the server speaks: a legacy session is kept alive, a modern request is seen through. */
 export class Session {
@@ -62,7 +66,17 @@ export class Session {
   }
 
   /** Resolves to the final result, or to a task. */
-  request(method: string, params: JsonObject, options: SendOptions): Promise<JsonObject> {
+  request(
+    method: string,
+    params: JsonObject,
+    given: RequestOptions,
+    mirrored?: HeaderParameter[],
+  ): Promise<JsonObject> {
+    if (typeof given !== 'object')
+      throw new TypeError("Give a request's options as an object, such as { timeout: 5000 }");
+    const unknown = unknownOption('A request', given, REQUEST_OPTIONS);
+    if (unknown) this.link.warn(unknown);
+    const options = mirrored ? { ...given, mirrored } : given;
     if (this.modern) return this.#seeThrough(method, params, options);
     if (!this.link.http) return this.send(method, params, options);
     return this.#keepingSession(() => this.send(method, params, options), options.signal);
@@ -73,7 +87,9 @@ export class Session {
     const { revision } = this.greeting;
     if (this.modern) this.#meta ??= { ...modernMeta(this.options, revision), [META_LOG_LEVEL]: this.#logLevel };
     const extra = options.meta ?? params._meta;
-    const _meta = extra ? { ...this.#meta, ...(params._meta as JsonObject), ...options.meta } : this.#meta;
+    const _meta = extra
+      ? { ...this.#meta, ...(params._meta as JsonObject), ...objectOf(options.meta, '"meta"') }
+      : this.#meta;
     return this.link.request(method, _meta ? { ...params, _meta } : params, revision, options);
   }
 

@@ -4,11 +4,13 @@ import { isObject, type JsonObject } from '../jsonrpc/json.ts';
 import { UNAVAILABLE } from '../protocol/errors.ts';
 import { META_SUBSCRIPTION } from '../protocol/meta.ts';
 import type { SubscriptionFilter } from '../protocol/types.ts';
+import { unknownOption } from '../text/options.ts';
 import { ProtocolError, TimeoutError } from './errors.ts';
 import type { Session } from './session.ts';
 import { backoff, settlesWithin, sleep } from './waiting.ts';
 
 const LISTS = ['tools', 'prompts', 'resources'] as const;
+const FILTERS = [...LISTS.map((list) => `${list}ListChanged`), 'resourceSubscriptions'];
 
 /** A list that has changed, or one resource. */
 export type Change = { list: (typeof LISTS)[number]; uri?: undefined } | { list?: undefined; uri: string };
@@ -42,7 +44,13 @@ export class Subscriptions {
     session.onRenewed = () => this.#restore();
   }
 
-  add(filter: SubscriptionFilter, onChange: Subscriber['onChange']): Promise<Subscription> {
+  async add(filter: SubscriptionFilter, onChange: Subscriber['onChange']): Promise<Subscription> {
+    if (!isObject(filter) || !Array.isArray(filter.resourceSubscriptions ?? []) || typeof onChange !== 'function') {
+      throw new TypeError('Give a filter and a function, as in subscribe({ resourceSubscriptions: [uri] }, onChange)');
+    }
+    // An extension may add filters of its own.
+    const unknown = unknownOption('A filter', filter, FILTERS);
+    if (unknown) this.#session.link.warn(unknown);
     return this.#session.modern ? this.#addModern({ filter, onChange }) : this.#addLegacy({ filter, onChange });
   }
 

@@ -7,6 +7,7 @@ import type { CallToolResult, Tool } from '../protocol/types.ts';
 import type { Validator } from '../schema/index.ts';
 import { expectString, ProtocolError } from './errors.ts';
 import { readList } from './lists.ts';
+import { objectOf } from './named-values.ts';
 import type { RequestOptions } from './options.ts';
 import type { Session } from './session.ts';
 
@@ -51,8 +52,9 @@ export class Tools {
     return tools;
   }
 
-  async start(name: string, args: object, options: RequestOptions): Promise<Started> {
+  async start(name: string, given: object, options: RequestOptions): Promise<Started> {
     expectString(name, 'callTool(name, args)');
+    const args = objectOf(given as JsonObject, "a tool's arguments");
     const known = this.#known.get(name);
     let result: JsonObject;
     try {
@@ -83,11 +85,7 @@ export class Tools {
 
   #send(name: string, args: object, options: RequestOptions, known: Known | undefined): Promise<JsonObject> {
     const params = known?.legacyTask ? { name, arguments: args, task: {} } : { name, arguments: args };
-    return this.#session.request(
-      'tools/call',
-      params,
-      known?.mirrored ? { ...options, mirrored: known.mirrored } : options,
-    );
+    return this.#session.request('tools/call', params, options, known?.mirrored);
   }
 }
 

@@ -1,14 +1,36 @@
 import type { Authorizer } from '../../client/authorizer.ts';
+import { unknownOption } from '../../text/options.ts';
+import { AuthError } from '../error.ts';
 import { canonical } from '../metadata.ts';
 import { Network, type NetworkOptions } from '../network.ts';
 import { Account } from './account.ts';
 import { bearerParameters } from './challenge.ts';
-import type { Grant, TokenStore } from './grant.ts';
+import type { Client, Grant, TokenStore } from './grant.ts';
 import type { OAuthOptions } from './obtain.ts';
 import { revoke } from './token-endpoint.ts';
 
+const OPTIONS: (keyof OAuthOptions)[] = [
+  'login',
+  'store',
+  'client',
+  'issuer',
+  'clientMetadataUrl',
+  'clientName',
+  'scopes',
+  'allowHttp',
+  'fetch',
+];
+const CLIENT_FIELDS: (keyof Client)[] = ['id', 'secret', 'privateKey', 'keyId', 'algorithm'];
+
+function checkNames(options: OAuthOptions): void {
+  const unknown =
+    unknownOption('OAuth', options, OPTIONS) ?? unknownOption('Its client', options.client ?? {}, CLIENT_FIELDS);
+  if (unknown) throw new AuthError(unknown);
+}
+
 /** OAuth for `connect({ url, auth })`: gets a token when a server asks for one, renews it, and widens its scopes. */
 export function oauth(options: OAuthOptions): Authorizer {
+  checkNames(options);
   const accounts = new Map<string, Account>();
   const accountAt = (url: URL) => {
     const key = canonical(url);
@@ -24,6 +46,7 @@ export function oauth(options: OAuthOptions): Authorizer {
 
 /** Logs in to a server now, without waiting for it to deny a request, and stores the grant. */
 export async function logIn(url: string | URL, options: OAuthOptions & { store: TokenStore }): Promise<Grant> {
+  checkNames(options);
   const server = new URL(url);
   const previous = await options.store.get(canonical(server));
   const challenge = bearerParameters(await challengeAt(new Network(server, options), server));

@@ -1,3 +1,4 @@
+import { pairsOf } from '../../client/named-values.ts';
 import type { Caller } from '../../server/context.ts';
 import type { Verdict, Verified } from './jwt.ts';
 import { Recent } from './recent.ts';
@@ -20,7 +21,7 @@ export class Callers {
 
   constructor(verify: (token: string) => Promise<Verdict>, implies: Record<string, string[]>) {
     this.#verify = verify;
-    this.#implies = new Map(Object.entries(implies));
+    this.#implies = new Map(pairsOf(implies, '"implies"'));
   }
 
   remembered(header: string, now: number): Caller | undefined {

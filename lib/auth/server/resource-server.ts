@@ -1,4 +1,5 @@
 import type { Caller } from '../../server/context.ts';
+import { unknownOption } from '../../text/options.ts';
 import { type Authenticator, bearerOf } from '../../transport/http/authenticator.ts';
 import { type HttpAnswer, pathOf, refusal } from '../../transport/http/exchange.ts';
 import { AuthError, quoted } from '../error.ts';
@@ -23,10 +24,28 @@ export interface ResourceServerOptions extends VerifierOptions {
   rateLimit?: RateLimit;
 }
 
+const OPTIONS: (keyof ResourceServerOptions)[] = [
+  'issuer',
+  'url',
+  'scopes',
+  'implies',
+  'audience',
+  'rateLimit',
+  'algorithms',
+  'jwksUrl',
+  'verify',
+  'onError',
+  'allowHttp',
+  'fetch',
+];
+
 /** Makes a server an OAuth resource server, as the `auth` option of `serveHttp`, `httpHandler` or `fetchHandler`. */
 export function resourceServer(options: ResourceServerOptions): Authenticator {
+  const unknown = unknownOption('resourceServer()', options, OPTIONS);
+  if (unknown) throw new AuthError(unknown);
   const { issuer, scopes: basic = [], implies = {}, rateLimit } = options;
   const url = secureAddress(options.url, "server's public address", options);
+  if (!Array.isArray(basic)) throw new AuthError('Give "scopes" as an array, with one word for each.');
   const malformed = basic.find((scope) => !SCOPE.test(scope));
   if (malformed !== undefined) throw new AuthError(`${quoted(malformed)} is not a scope. Give one word for each.`);
   const callers = new Callers(createVerifier(url, options), implies);

@@ -54,10 +54,10 @@ async function wayToUrl(target: UrlTarget, redactor: Redactor): Promise<Way> {
     },
   };
   const own = nodeEndpoint({ ...target, auth });
-  const endpoints = { own, anonymous: nodeEndpoint({ url: own.url, fetch: target.fetch }) };
-  const hasOwnHeaders = Object.keys(target.headers ?? {}).length > 0 || 'authorization' in own.headers;
+  const anonymous = nodeEndpoint({ url: own.url, fetch: target.fetch });
+  const hasOwnHeaders = Object.keys(own.headers).some((name) => own.headers[name] !== anonymous.headers[name]);
   const way: Way = {
-    connect: (listener) => new HttpLine(endpoints, listener),
+    connect: (listener) => new HttpLine({ own, anonymous }, listener),
     transport: 'http',
     url: own.url,
     hasOwnHeaders,

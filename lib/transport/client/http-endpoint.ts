@@ -1,13 +1,14 @@
 // Single HTTP requests to a server, with its credentials and with no knowledge of the protocol.
 import type { Authorizer } from '../../client/authorizer.ts';
 import { ConnectionError, tooLarge } from '../../client/errors.ts';
+import { type NamedValues, pairsOf } from '../../client/named-values.ts';
 import { isPromise } from '../../jsonrpc/awaitable.ts';
 import { messageOf } from '../../jsonrpc/errors.ts';
 
 export interface UrlTarget {
   url: string | URL;
-  /** Sent with every request to the URL's origin, and to no other. */
-  headers?: Record<string, string>;
+  /** In any form that `fetch` takes. Sent with every request to the URL's origin, and to no other. */
+  headers?: NamedValues<string>;
   /** Supplies credentials, unless `headers` has an `Authorization`. */
   auth?: Authorizer;
   /** Makes the requests in place of the runtime's own way, for a proxy or a client certificate. */
@@ -52,8 +53,13 @@ export class HttpEndpoint {
   readonly #auth: Authorizer | undefined;
   readonly #send: HttpSender;
 
-  constructor(target: UrlTarget, send: HttpSender) {
-    ({ url: this.url, headers: this.headers } = checkedAddress(target));
+  constructor(target: UrlTarget, send: HttpSender, defaultHeaders?: Record<string, string>) {
+    const { url, headers } = checkedAddress(target);
+    if (target.auth && typeof target.auth.header !== 'function') {
+      throw new TypeError('"auth" takes what oauth() returns. A fixed token goes in "headers", as Authorization');
+    }
+    this.url = url;
+    this.headers = { ...defaultHeaders, ...headers };
     this.#auth = this.headers.authorization === undefined ? target.auth : undefined;
     this.#send = send;
   }
@@ -133,21 +139,30 @@ export function checkedAddress(target: UrlTarget): { url: URL; headers: Record<s
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
     throw new TypeError('The URL must start with http:// or https://, as in http://127.0.0.1:3000/mcp');
   }
-  const headers: Record<string, string> = {};
+  const headers = headersOf(target);
   if (url.username || url.password) {
     // Each escape stands for one byte, which is what `btoa` takes.
-    headers.authorization = `Basic ${btoa(unescape(`${url.username}:${url.password}`))}`;
+    headers.authorization ??= `Basic ${btoa(unescape(`${url.username}:${url.password}`))}`;
     url.username = '';
     url.password = '';
   }
-  for (const [name, value] of Object.entries(target.headers ?? {})) {
+  return { url, headers };
+}
+
+/** Read as `Headers` reads them, which on Node is too slow to load: values are trimmed, and repeats are joined. */
+function headersOf(target: UrlTarget): Record<string, string> {
+  const headers = new Map<string, string>();
+  for (const [name, given] of pairsOf(target.headers, '"headers"')) {
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new TypeError(`${JSON.stringify(name)} is not a header's name`);
-    if (!/^[\t -~\xa0-\xff]*$/.test(value)) {
+    if (given === undefined || given === null) throw new TypeError(`The ${name} header has no value`);
+    const value = String(given).trim();
+    if (!/^[\t -~\x80-\xff]*$/.test(value)) {
       throw new TypeError(`The ${name} header has a line break or another character that HTTP cannot carry`);
     }
-    headers[name.toLowerCase()] = value;
+    const key = name.toLowerCase();
+    headers.set(key, headers.has(key) ? `${headers.get(key)}${key === 'cookie' ? ';' : ','} ${value}` : value);
   }
-  return { url, headers };
+  return Object.fromEntries(headers);
 }
 
 export function mediaType({ headers }: HttpResponse): string | undefined {

@@ -1,5 +1,7 @@
 // Servers in the same program: in memory, or behind a message port.
+import { Client } from '../../client/client.ts';
 import { ConnectionError } from '../../client/errors.ts';
+import type { ClientOptions } from '../../client/options.ts';
 import type { Transport } from '../../client/transport.ts';
 import { type Reply, replyThrough } from '../../jsonrpc/transport.ts';
 
@@ -63,9 +65,12 @@ export function names<Target, Key extends string>(
   return (target as Record<Key, unknown> | undefined)?.[key] !== undefined;
 }
 
-export function localTransport(target: LocalTarget): Transport {
-  if (names(target, 'server')) return memoryTransport(target.server);
-  if (names(target, 'port')) return portTransport(target.port);
-  if (names(target, 'transport')) return target.transport;
+/** The options that go with `url`. A program that takes either kind of server gives `onStderr` to both. */
+export const URL_OPTIONS = ['url', 'headers', 'auth', 'fetch', 'onStderr'];
+
+export function connectLocally(options: LocalTarget & ClientOptions): Promise<Client> {
+  if (names(options, 'server')) return Client.open(memoryTransport(options.server), options, ['server']);
+  if (names(options, 'port')) return Client.open(portTransport(options.port), options, ['port']);
+  if (names(options, 'transport')) return Client.open(options.transport, options, ['transport']);
   throw new TypeError('Say where the server is with "url", "server", "port", "transport" or, on Node, "command"');
 }

@@ -9,8 +9,8 @@ let https: typeof import('node:https') | undefined;
 
 export function nodeEndpoint(target: UrlTarget): HttpEndpoint {
   // Firewalls in front of hosted servers often refuse a request that names no agent.
-  const headers = { 'user-agent': `plainwire/${VERSION}`, ...target.headers };
-  return new HttpEndpoint({ ...target, headers }, target.fetch ? fetchSender(target.fetch) : sendWithNode);
+  const agent = { 'user-agent': `plainwire/${VERSION}` };
+  return new HttpEndpoint(target, target.fetch ? fetchSender(target.fetch) : sendWithNode, agent);
 }
 
 /** Through the global agents, which keep connections alive and are where a program sets its proxy. */

@@ -1,9 +1,8 @@
 // `plainwire/client` on Node, Bun and Deno.
 import { Client } from '../../client/client.ts';
 import type { ClientOptions } from '../../client/options.ts';
-import type { Transport } from '../../client/transport.ts';
 import type { UrlTarget } from './http-endpoint.ts';
-import { type LocalTarget, localTransport, names } from './local.ts';
+import { connectLocally, type LocalTarget, names, URL_OPTIONS } from './local.ts';
 import type { CommandTarget } from './server-process.ts';
 
 export * from '../../client/index.ts';
@@ -11,19 +10,18 @@ export type { CommandTarget, LocalTarget, UrlTarget };
 
 export type ConnectOptions = (CommandTarget | UrlTarget | LocalTarget) & ClientOptions;
 
+const COMMAND_OPTIONS = ['command', 'args', 'cwd', 'env', 'onStderr'];
+
 /** Starts or reaches a server, and finds out which revision it speaks. */
 export async function connect(options: ConnectOptions): Promise<Client> {
-  return Client.open(await transportFor(options), options);
-}
-
-async function transportFor(target: ConnectOptions): Promise<Transport> {
-  if (names(target, 'command')) {
-    return (await import('./stdio.ts')).stdioTransport(target, target.maxMessageBytes);
+  if (names(options, 'command')) {
+    const { stdioTransport } = await import('./stdio.ts');
+    return Client.open(stdioTransport(options, options.maxMessageBytes), options, COMMAND_OPTIONS);
   }
-  if (!names(target, 'url')) return localTransport(target);
+  if (!names(options, 'url')) return connectLocally(options);
   const [{ httpTransport }, { nodeEndpoint }] = await Promise.all([
     import('./streamable-http.ts'),
     import('./node-sender.ts'),
   ]);
-  return httpTransport(nodeEndpoint(target), target.maxMessageBytes);
+  return Client.open(httpTransport(nodeEndpoint(options), options.maxMessageBytes), options, URL_OPTIONS);
 }

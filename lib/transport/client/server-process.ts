@@ -1,6 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { ConnectionError } from '../../client/errors.ts';
+import { type NamedValues, objectOf } from '../../client/named-values.ts';
 import { settlesWithin } from '../../client/waiting.ts';
 import { LineFramer, type LineListener } from '../../jsonrpc/lines.ts';
 import { signalTree, spawnTree } from '../../process/tree.ts';
@@ -11,7 +12,7 @@ export interface CommandTarget {
   args?: readonly string[];
   cwd?: string;
   /** Added to the few variables that any program needs, such as `PATH` and `HOME`. No other is inherited. */
-  env?: Record<string, string | undefined>;
+  env?: NamedValues<string | undefined>;
   /** Sees what the server writes to stderr, as it comes. */
   onStderr?(text: string): void;
 }
@@ -36,9 +37,11 @@ export class ServerProcess {
 
   constructor({ command, args = [], cwd, env, onStderr }: CommandTarget) {
     const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
+    const variables = { ...Object.fromEntries(inherited), ...objectOf(env, '"env"') };
+    if (!Array.isArray(args)) throw new TypeError('Give "args" as an array, with a string for each argument');
     let child: ChildProcessWithoutNullStreams;
     try {
-      child = spawnTree(command, args, { cwd, env: { ...Object.fromEntries(inherited), ...env } });
+      child = spawnTree(command, args, { cwd, env: variables });
     } catch (error) {
       throw startFailure(command, cwd, error as Error);
     }

@@ -3,7 +3,7 @@ import { Client } from '../../client/client.ts';
 import type { ClientOptions } from '../../client/options.ts';
 import { fetchSender } from './fetch-sender.ts';
 import { HttpEndpoint, type UrlTarget } from './http-endpoint.ts';
-import { type LocalTarget, localTransport, names } from './local.ts';
+import { connectLocally, type LocalTarget, names, URL_OPTIONS } from './local.ts';
 import { httpTransport } from './streamable-http.ts';
 
 export * from '../../client/index.ts';
@@ -13,7 +13,7 @@ export type ConnectOptions = (UrlTarget | LocalTarget) & ClientOptions;
 
 /** Reaches a server, and finds out which revision it speaks. */
 export async function connect(options: ConnectOptions): Promise<Client> {
-  if (!names(options, 'url')) return Client.open(localTransport(options), options);
+  if (!names(options, 'url')) return connectLocally(options);
   const endpoint = new HttpEndpoint(options, fetchSender(options.fetch));
-  return Client.open(httpTransport(endpoint, options.maxMessageBytes), options);
+  return Client.open(httpTransport(endpoint, options.maxMessageBytes), options, URL_OPTIONS);
 }

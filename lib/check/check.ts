@@ -1,4 +1,4 @@
-import type { Version } from '../protocol/revisions.ts';
+import { VERSIONS, type Version } from '../protocol/revisions.ts';
 import { readTranscript } from '../transcript/file.ts';
 import { type Entry, type Header, isHeader } from '../transcript/format.ts';
 import { Redactor } from '../transcript/redact.ts';
@@ -9,26 +9,34 @@ import { Findings } from './findings.ts';
 import { Judge } from './judge.ts';
 import { Survey } from './live/survey.ts';
 import { wayTo } from './live/ways.ts';
-import { plain, type Rule } from './rule.ts';
+import { MODERN, plain, type Rule } from './rule.ts';
 import { sizeOf } from './rules/clients.ts';
 import { rulesFor } from './rules/index.ts';
 import { compareWithSnapshot, snapshotOf } from './snapshot.ts';
 import type { CheckOptions, Report, RuleOptions } from './types.ts';
+import { checkCallsWereListed, checkOptions, LIVE_OPTIONS, RULE_OPTIONS } from './usage.ts';
 
 /** How many of a transcript's connections are followed at a time. The one that has been quiet longest is forgotten. */
 const MAX_CONNECTIONS = 1000;
 
 /**
- * Checks a server in each revision that it speaks. What the server does wrong is a finding; this rejects only where the
- * program cannot be started or the address cannot be reached, with a `ConnectionError`.
+ * Checks a server in each revision that it speaks. What the server does wrong is a finding; this rejects with a
+ * `ConnectionError` where it cannot be started or reached, and with a `RangeError` at a mistake in the options.
  */
 export async function check(target: Target, options: CheckOptions = {}): Promise<Report> {
+  checkOptions(options, LIVE_OPTIONS);
   const rules = rulesFor(options.clients);
   const redactor = new Redactor();
   const findings = new Findings(options, redactor);
   const judge = new Judge(rules, findings, ['server']);
-  const survey = new Survey(await wayTo(target, redactor), judge, options);
-  await survey.run();
+  // One session for each revision, and one to test negotiation.
+  const copies = options.parallel
+    ? (options.revisions ?? VERSIONS).length + Number(options.revisions?.includes(MODERN) ?? true)
+    : 1;
+  const way = await wayTo(target, redactor, copies);
+  const survey = new Survey(way, judge, options);
+  await survey.run().finally(way.close);
+  checkCallsWereListed(survey, options.calls ?? []);
 
   if (options.snapshot) compareWithSnapshot(survey, options.snapshot);
   const { known, spoken, offers, problem } = survey;
@@ -42,6 +50,7 @@ export async function checkTranscript(
   source: string | URL | Iterable<Header | Entry> | AsyncIterable<Header | Entry>,
   options: RuleOptions = {},
 ): Promise<Report> {
+  checkOptions(options, RULE_OPTIONS);
   const rules = rulesFor(options.clients).filter(
     (rule) => rule.message || rule.junk || rule.http || rule.list || rule.tool,
   );

@@ -4,6 +4,7 @@ import type { Side } from '../transcript/format.ts';
 import type { Conversation, Exchange, Listing, Noted, Observer, Seen, Transport } from './conversation.ts';
 import type { Findings } from './findings.ts';
 import { type Clause, clauseOf, type Fault, faultsOf, LEVELS, objects, type Rule, type Verdict } from './rule.ts';
+import type { Level } from './types.ts';
 
 export interface Context {
   versions: readonly Version[];
@@ -97,7 +98,14 @@ export class Judge implements Observer {
       const clause = versions
         .map((version) => clauseOf(rule, version) as Clause)
         .reduce((weakest, next) => (LEVELS.indexOf(next.level) < LEVELS.indexOf(weakest.level) ? next : weakest));
-      this.#findings.add(rule, fault, { ...clause, side, version: versions[1] ? undefined : versions[0], evidence });
+      const level = LEVELS.find((level) => level === clause.level || level === fault.atMost) as Level;
+      this.#findings.add(rule, fault, {
+        ...clause,
+        level,
+        side,
+        version: versions[1] ? undefined : versions[0],
+        evidence,
+      });
     }
   }
 }

@@ -23,6 +23,8 @@ export interface Fault {
   /** The tool or the method that it is about, which becomes part of the finding's id. */
   subject?: string;
   message: string;
+  /** The most that this case shows, where the server may have had a reason that the specification allows. */
+  atMost?: Level;
 }
 
 /** Anything falsy means that the rule holds. */

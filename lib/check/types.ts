@@ -6,6 +6,8 @@ import type { Side } from '../transcript/format.ts';
 export interface Call {
   name: string;
   arguments?: JsonObject;
+  /** If the server has no such tool, that is a warning and not an error. */
+  optional?: boolean;
 }
 
 export interface RuleOptions {
@@ -24,6 +26,8 @@ export interface CheckOptions extends RuleOptions {
   calls?: readonly Call[];
   /** Milliseconds to wait for one answer. Default 10,000. */
   timeout?: number;
+  /** Start the copies of a program side by side. It must hold no lock or port, and write no file that they share. */
+  parallel?: boolean;
   signal?: AbortSignal;
   /** Told what is being checked. */
   onProgress?(step: string): void;

@@ -2,6 +2,7 @@ import { constants } from 'node:os';
 import { type CheckOptions, check, checkTranscript, junitReport, type Report, textReport } from '../check/index.ts';
 import { clauseOf } from '../check/rule.ts';
 import { rulesFor } from '../check/rules/index.ts';
+import { UsageError } from '../check/usage.ts';
 import { ConnectionError } from '../client/errors.ts';
 import { messageOf } from '../jsonrpc/errors.ts';
 import { stringifyExact } from '../jsonrpc/json.ts';
@@ -32,6 +33,7 @@ const LIVE_FLAGS = {
   },
   protocol: { value: 'VERSION', multiple: true, help: 'Check only this revision; may be repeated' },
   timeout: { value: 'SECONDS', help: 'How long to wait for one answer (default 10)' },
+  parallel: { help: 'Start the copies of a slow program side by side; it must hold no lock or port' },
   snapshot: { value: 'FILE', help: 'Save the tools, resources and prompts; once saved, fail on a breaking change' },
   'update-snapshot': { help: 'Replace the snapshot with what the server offers now' },
 } as const;
@@ -49,6 +51,8 @@ const FLAGS = {
 } as const;
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+/** A run that has taken this long ends with a hint. */
+const SLOW_MS = 5000;
 
 type Flags = FlagValues<typeof FLAGS>;
 
@@ -75,6 +79,7 @@ ${TARGET_HELP}`,
     const options = { strict: flags.strict, clients: flags.client, accepted: Object.keys(accepted ?? {}) };
     const report = await reportFor(invocation, options).catch((error) => {
       if (error instanceof ConnectionError) throw new CommandError(error.message, EXIT_NO_CONNECTION);
+      if (error instanceof UsageError) throw new CommandError(error.message);
       if (!(error instanceof TranscriptError)) throw error;
       const hint = error.message.includes('not a transcript') ? ". A server's command goes after --" : '';
       throw new CommandError(error.message + hint);
@@ -146,13 +151,17 @@ async function reportFor({ flags, operands, rest }: Invocation<typeof FLAGS>, op
   // The server has a process group of its own, which the terminal does not signal. It is ended as we exit.
   const interrupt = (name: (typeof SIGNALS)[number]) => process.exit(128 + constants.signals[name]);
   for (const name of SIGNALS) process.on(name, interrupt);
-  const onProgress = (step: string) => process.stderr.write(`${styled(`Checking ${step}`, 'dim', process.stderr)}\n`);
+  const say = (text: string) => process.stderr.write(`${styled(text, 'dim', process.stderr)}\n`);
+  const onProgress = (step: string) => say(`Checking ${step}`);
   const report = await check(target, { ...options, ...liveSettings(flags), calls, snapshot, onProgress }).finally(
     () => {
       for (const name of SIGNALS) process.off(name, interrupt);
     },
   );
 
+  if ('command' in target && !flags.parallel && report.revisions.length > 2 && performance.now() > SLOW_MS) {
+    say('If the server is slow to start, and holds no lock or port, --parallel is quicker');
+  }
   report.notes.push(...notes);
   if (flags.snapshot && !snapshot) {
     if (report.snapshot) await writeStored(flags.snapshot, report.snapshot);
@@ -166,12 +175,12 @@ async function reportFor({ flags, operands, rest }: Invocation<typeof FLAGS>, op
   return report;
 }
 
-function liveSettings({ timeout = '10', protocol }: Flags): CheckOptions {
+function liveSettings({ timeout = '10', protocol, parallel }: Flags): CheckOptions {
   if (!(Number(timeout) > 0)) throw new CommandError(`--timeout takes seconds above 0, not ${JSON.stringify(timeout)}`);
   const revisions = protocol?.map((version) => {
     const revision = findRevision(version);
     if (!revision) throw new CommandError(`--protocol takes one of ${VERSIONS.join(', ')}`);
     return revision.version;
   });
-  return { timeout: Number(timeout) * 1000, revisions };
+  return { timeout: Number(timeout) * 1000, revisions, parallel };
 }

@@ -201,6 +201,7 @@ test('tools run only as --call and a transcript say', async (t) => {
       ...handshake(),
       call(1, { a: 2 }),
       call(2, { a: 2 }),
+      asks(4, 'tools/call', { name: 'gone' }),
       call(3, { key: '{{PLAINWIRE_SECRET_KEY}}' }),
     ]),
     'many.jsonl': jsonl(many),
@@ -216,6 +217,11 @@ test('tools run only as --call and a transcript say', async (t) => {
   assert.match(stdout, /A call to add was not made, since the transcript does not hold its secrets/);
   assert.match((await check(join(folder, 'many.jsonl'), ...target)).stdout, /Only the first 100 distinct calls/);
   assert.equal(ran.length, 100);
+  assert.match(stdout, /WARN call .*\n +The call to gone failed/);
+
+  const mistyped = await check('--call', 'wpie', ...target);
+  assert.deepEqual([mistyped.code, mistyped.stdout, ran.length], [2, '', 100]);
+  assert.match(mistyped.stderr, /There is no tool "wpie"\. Did you mean "wipe"\?/);
 });
 
 test('wrong usage is 2, and no connection is 3', async (t) => {

@@ -65,7 +65,7 @@ describe('revisions', () => {
   });
 
   test('a revision that was asked for and is not spoken is no finding, and no pass', async () => {
-    for (const wanted of [MODERN, FIRST, '2025']) {
+    for (const wanted of [MODERN, FIRST]) {
       const { ok, findings, problem } = await check(inMemory({ versions: [JUNE] }), { revisions: [wanted] });
       assert.deepEqual(
         { ok, findings, problem },
@@ -305,7 +305,12 @@ describe('a server in trouble', { concurrency: true }, () => {
     const property = fc.asyncProperty(value, fc.nat(14), fc.boolean(), async (junk, place, isHttp) => {
       const change = (response, { id }) =>
         id > 1 || place % 3 === 0 ? graft(structuredClone(response), junk, { left: place }) : response;
-      const options = { revisions: [MODERN, NOVEMBER], calls: [{ name: 'add' }], clients: ['all'], timeout: 20 };
+      const options = {
+        revisions: [MODERN, NOVEMBER],
+        calls: [{ name: 'add', optional: true }],
+        clients: ['all'],
+        timeout: 20,
+      };
       const report = await check((isHttp ? overHttp : inMemory)({ change }), options);
       assert.match(textReport(report) + junitReport(report), /(Passed|Failed|Not checked): \d+ failure/);
     });

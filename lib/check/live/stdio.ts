@@ -3,20 +3,29 @@ import { PARSE_ERROR } from '../../jsonrpc/errors.ts';
 import { signalTree } from '../../process/tree.ts';
 import { type CommandTarget, ServerProcess } from '../../transport/client/server-process.ts';
 import { type Connect, contentOf, hear } from './line.ts';
+import type { Way } from './ways.ts';
 
 /** How long a server has to leave after the end of its input. */
 const EXIT_MS = 3000;
 
-/** Starts a process for each session. Rejects with a `ConnectionError` where the program cannot be started. */
-export function overStdio(target: CommandTarget): Connect {
+/**
+ * Starts a process for each session. Connecting rejects with a `ConnectionError` where the program cannot be started.
+ * Of several `copies`, the others start once the first has spoken, so that it does any downloading or setting up alone.
+ */
+export function overStdio(target: CommandTarget, copies: number): Way {
   /** Once a server is known to stay after the end of its input, it is not waited for again. */
   let lingers = false;
+  let unstarted = copies - 1;
+  const spares: Copy[] = [];
+  const startSpares = () => {
+    for (; unstarted > 0; unstarted--) spares.push(start(target));
+  };
 
-  return async (listener) => {
-    const server = new ServerProcess(target);
+  const connect: Connect = async (listener) => {
+    const { server, exited } = spares.shift() ?? start(target);
     const { child } = server;
     if (child.pid === undefined) throw await server.ended;
-    const exited = new Promise((resolve) => child.once('exit', resolve));
+    child.stdout.once('data', startSpares);
     server.ended.then(({ message }) => listener.lost('server-died', message));
     child.stdout.on('data', (chunk) => listener.admit(chunk.length) || child.stdout.destroy());
     server.readLines({
@@ -47,4 +56,12 @@ export function overStdio(target: CommandTarget): Connect {
       },
     };
   };
+  return { connect, transport: 'stdio', close: () => Promise.all(spares.map(({ server }) => server.close())) };
+}
+
+type Copy = ReturnType<typeof start>;
+
+function start(target: CommandTarget) {
+  const server = new ServerProcess(target);
+  return { server, exited: new Promise((resolve) => server.child.once('exit', resolve)) };
 }

@@ -104,6 +104,9 @@ export class Survey {
       ? (first?.isAnswered ?? true)
       : typeof first?.result?.protocolVersion === 'string' || supportedBy(discover)?.includes(MODERN) === false;
     if (this.spoken.length === 0 && speaksAnother) this.problem ??= `The server does not speak ${wanted.join(' or ')}`;
+    const unspoken = this.#options.revisions?.filter((version) => !this.spoken.includes(version)) ?? [];
+    if (this.spoken.length > 0 && unspoken.length > 0)
+      this.note(`No session could be opened in ${unspoken.join(' or ')}`);
 
     const versions = [this.spoken.find((version) => version !== MODERN) ?? this.spoken[0] ?? NOVEMBER];
     const context = { versions, transport: this.transport, evidence: () => this.shown };
@@ -231,7 +234,10 @@ export class Survey {
     const { first, discover } = this.attempts;
     if (first?.isAnswered) {
       this.#failsToRestart = true;
-      const reason = `A later start, for ${version}, failed. Does the server leave a lock or a port behind?`;
+      const question = this.#options.parallel
+        ? 'If the server holds a lock or a port, leave out --parallel.'
+        : 'Does the server leave a lock or a port behind?';
+      const reason = `A later start, for ${version}, failed. ${question}`;
       session.loss = { rule: 'unavailable', reason: `${reason} ${session.loss?.reason}` };
     } else if (!discover?.isAnswered) session.abandon();
   }

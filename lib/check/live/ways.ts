@@ -5,11 +5,14 @@ import type { Redactor } from '../../transcript/redact.ts';
 import { dialFor, type Target } from '../../transcript/wires/target.ts';
 import type { UrlTarget } from '../../transport/client/http-endpoint.ts';
 import type { Transport } from '../conversation.ts';
+import { UsageError } from '../usage.ts';
 import { type Connect, overWire } from './line.ts';
 import type { Survey } from './survey.ts';
 
 export interface Way {
   connect: Connect;
+  /** Ends what was started for sessions that never came. */
+  close?(): Promise<unknown>;
   transport?: Transport;
   url?: URL;
   /** Whether the user gave headers of their own, which may be credentials in a scheme other than OAuth. */
@@ -22,12 +25,13 @@ export interface Way {
   speaksOldHttp?(survey: Survey): Promise<boolean>;
 }
 
-/** `redactor` learns the target's credentials. */
-export async function wayTo(target: Target, redactor: Redactor): Promise<Way> {
+/** `redactor` learns the target's credentials. `copies` of a program may run at once. */
+export async function wayTo(target: Target, redactor: Redactor, copies = 1): Promise<Way> {
+  if (typeof target === 'string' || target instanceof URL)
+    throw new UsageError('Name the server as { url } or { command, args }');
   if (typeof target === 'function' || 'connect' in target)
     return { connect: overWire(await dialFor(target, redactor)) };
-  if ('command' in target)
-    return { connect: (await import('./stdio.ts')).overStdio(withKnownSecrets(target, redactor)), transport: 'stdio' };
+  if ('command' in target) return (await import('./stdio.ts')).overStdio(withKnownSecrets(target, redactor), copies);
   return wayToUrl(withKnownSecrets(target, redactor), redactor);
 }
 

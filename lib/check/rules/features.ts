@@ -5,6 +5,7 @@ import { RESOURCE_NOT_FOUND } from '../../protocol/errors.ts';
 import { LISTS, type Listing, type ListMethod } from '../conversation.ts';
 import type { Session } from '../live/session.ts';
 import { about, type Fault, fields, MODERN, NOVEMBER, objects, plain, quote, type Rule, V2024 } from '../rule.ts';
+import type { Level } from '../types.ts';
 
 const MAX_PAGES = 200;
 /** How many resources are read and how many prompts are got, and the largest stated size of such a resource. */
@@ -12,6 +13,12 @@ const SAMPLES = 3;
 const MAX_SAMPLE_BYTES = 1024 * 1024;
 const MISSING_URI = 'plainwire-check://no-such-resource';
 const MISSING_PROMPT = 'plainwire_check_no_such_prompt';
+
+/** An internal error is the right answer to any request while something behind the server is down. */
+const unlessInternal = (error: JsonObject | undefined, message: string, atMost?: Level): Fault =>
+  error?.code === INTERNAL_ERROR
+    ? { message: `${message}. That is right only if something in the server failed`, atMost: 'risk' }
+    : { message, atMost };
 
 /** Reads a list to its end, and returns the error that stops it. */
 async function readList(session: Session, method: ListMethod): Promise<JsonObject | undefined> {
@@ -47,10 +54,9 @@ function listRule(capability: 'tools' | 'prompts' | 'resources'): Rule {
     fix: `Answer ${method}, with an empty list if need be, or do not declare "${capability}".`,
     async probe(session) {
       const error = session.declares(capability) && (await readList(session, method));
-      return (
-        error &&
-        `The server declares "${capability}", but ${method} got the error ${quote(error.code)}: ${quote(error.message)}`
-      );
+      if (!error) return undefined;
+      const message = `The server declares "${capability}", but ${method} got the error ${quote(error.code)}: ${quote(error.message)}`;
+      return unlessInternal(error, message);
     },
   };
 }
@@ -112,7 +118,7 @@ export const FEATURE_RULES: Rule[] = [
       return (
         reply &&
         reply.error?.code !== INVALID_PARAMS &&
-        `${method} with an invalid cursor got ${session.describe(reply)}`
+        unlessInternal(reply.error, `${method} with an invalid cursor got ${session.describe(reply)}`)
       );
     },
   },
@@ -179,9 +185,10 @@ export const FEATURE_RULES: Rule[] = [
       const isSound = error
         ? [INVALID_PARAMS, METHOD_NOT_FOUND, !session.isModern && RESOURCE_NOT_FOUND].includes(error.code as number)
         : !Array.isArray(result?.contents) || result.contents.length > 0;
-      return (
-        !isSound && `Reading a resource that does not exist got ${error ? session.describe(reply) : 'empty contents'}`
-      );
+      const message = `Reading a resource that does not exist got ${error ? session.describe(reply) : 'empty contents'}`;
+      // A code of the server's own may stand for an internal error, and the code for that is only a SHOULD.
+      const mayBeInternal = error && error.code !== RESOURCE_NOT_FOUND;
+      return !isSound && unlessInternal(error, message, mayBeInternal ? 'should' : undefined);
     },
   },
   {
@@ -194,7 +201,7 @@ export const FEATURE_RULES: Rule[] = [
       return (
         reply &&
         reply.error?.code !== INVALID_PARAMS &&
-        `Getting a prompt that does not exist got ${session.describe(reply)}`
+        unlessInternal(reply.error, `Getting a prompt that does not exist got ${session.describe(reply)}`)
       );
     },
   },

@@ -1,5 +1,6 @@
 import { didYouMean } from '../../text/suggest.ts';
 import type { Rule } from '../rule.ts';
+import { UsageError } from '../usage.ts';
 import { AUTH_RULES } from './auth.ts';
 import { CHANGE_RULES } from './changes.ts';
 import { CLIENT_RULES, slugOf } from './clients.ts';
@@ -25,13 +26,13 @@ export const RULES: readonly Rule[] = [
   ...CHANGE_RULES,
 ];
 
-/** The rules in force. Throws a `RangeError` at the name of a client that has none. */
+/** The rules in force. Throws a `UsageError` at the name of a client that has none. */
 export function rulesFor(clients: readonly string[] | undefined): Rule[] {
   const known = [...new Set(RULES.flatMap(({ client }) => (client ? slugOf(client) : []))), 'all', 'none'];
   const wanted = clients?.map(slugOf);
   const unknown = wanted?.find((name) => !known.includes(name));
   if (unknown !== undefined) {
-    throw new RangeError(
+    throw new UsageError(
       `There is no client "${unknown}".${didYouMean(unknown, known) || ` Use one of ${known.join(', ')}`}`,
     );
   }

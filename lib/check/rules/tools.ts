@@ -19,6 +19,7 @@ import {
   V2024,
   type Verdict,
 } from '../rule.ts';
+import { type Part, partsOf } from '../subschemas.ts';
 import { isComplete, isRedacted, misfit } from './results.ts';
 
 const MAX_VALIDATION_MS = 1000;
@@ -92,6 +93,22 @@ function outputFault(schema: JsonObject, value: unknown, version: Version): stri
   }
 }
 
+/** The specification asks for a primitive type, allows null as a value, and does not say how the type is to be written. */
+function isVagueHeader({ schema }: Part): boolean {
+  if (schema['x-mcp-header'] === undefined || typeof schema.type === 'string') return false;
+  const branches = [schema, ...objects([schema.anyOf, schema.oneOf, schema.allOf].flat())];
+  return !branches
+    .flatMap(({ type }) => type)
+    .some((type) => type === 'number' || type === 'object' || type === 'array');
+}
+
+/** A copy in which a vague type hides no other fault. */
+function withPlainHeaders(inputSchema: unknown): unknown {
+  const copy = structuredClone(inputSchema);
+  for (const { schema } of partsOf(copy).filter(isVagueHeader)) schema.type = 'string';
+  return copy;
+}
+
 export const TOOL_RULES: Rule[] = [
   {
     id: 'tool-name',
@@ -119,11 +136,14 @@ export const TOOL_RULES: Rule[] = [
     spec: { [MODERN]: 'must server/tools#x-mcp-header' },
     fix: 'Mend or remove the x-mcp-header annotation. Clients on HTTP drop the tool.',
     tool({ name, inputSchema }) {
+      const vague = partsOf(inputSchema).find(isVagueHeader);
       try {
-        return void headerParameters(fields(inputSchema));
+        headerParameters(fields(vague ? withPlainHeaders(inputSchema) : inputSchema));
       } catch (error) {
         return about(name, `In ${plain(name)}, ${messageOf(error)}`);
       }
+      const reason = 'has x-mcp-header and no single "type", so the official TypeScript client drops the tool';
+      return vague && { ...about(name, `In ${plain(name)}, ${vague.path} ${reason}`), atMost: 'risk' };
     },
   },
   {

@@ -16,7 +16,10 @@ export function parseCall(text: string): Call {
   return { name, arguments: json === undefined ? {} : parseUserObject(json, `The argument of --call ${name}`) };
 }
 
-/** The distinct calls that the client of a transcript made. `notes` is told of those that are left out. */
+/**
+ * The distinct calls that the client of a transcript made, which may have named a missing tool on purpose.
+ * `notes` is told of those that are left out.
+ */
 export async function recordedCalls(file: string, notes: Set<string>): Promise<Call[]> {
   const calls = new Map<string, Call>();
   for await (const item of readTranscript(file, (warning) => notes.add(warning))) {
@@ -24,12 +27,13 @@ export async function recordedCalls(file: string, notes: Set<string>): Promise<C
     for (const message of messagesOf(item)) {
       const { name, arguments: given } = paramsOf(message);
       if (message.method !== 'tools/call' || typeof name !== 'string') continue;
-      const call = { name, arguments: fields(given) };
+      const call = { name, arguments: fields(given), optional: true };
       const key = canonicalJson(call);
       if (isRedacted(key)) notes.add(`A call to ${name} was not made, since the transcript does not hold its secrets`);
       else if (calls.size < MAX_CALLS || calls.has(key)) calls.set(key, call);
       else notes.add(`Only the first ${MAX_CALLS} distinct calls of ${file} were made`);
     }
   }
+  if (calls.size === 0) notes.add(`${file} has no tool call that can be made`);
   return [...calls.values()];
 }

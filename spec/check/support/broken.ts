@@ -289,7 +289,10 @@ export const BROKEN = {
   'header-annotation': withArguments({ a: { type: 'number', 'x-mcp-header': 'A' } }, { revisions: [MODERN] }),
   'structured-output': [summing({ ...text('{}'), structuredContent: { sum: '3' } }), summing(text('3'))],
   'structured-text': summing({ content: [], structuredContent: { sum: 3 } }),
-  call: [returning({ ...text('Division by zero'), isError: true }), live({ tools: [] }, calling)],
+  call: [
+    returning({ ...text('Division by zero'), isError: true }),
+    live({ tools: [] }, { calls: [{ name: 'add', optional: true }] }),
+  ],
 
   'result-shape': [
     withTool(tool('add', {}, { description: null })),

@@ -1,5 +1,5 @@
 // The fake server as a process: node child.js [FLAW]
-import { rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { encode, fake, tool } from './fake.js';
 
@@ -18,6 +18,11 @@ const FLAWS = {
     process.on('exit', () => rmSync(process.argv[3]));
     const first = ({ params }) => params?.protocolVersion === '2025-06-18' && setTimeout(() => {}, 1200);
     return { versions: ['2025-11-25', '2025-03-26'], first };
+  },
+  diary() {
+    appendFileSync(process.argv[3], '+');
+    process.on('exit', () => appendFileSync(process.argv[3], '-'));
+    return process.argv[4] && { versions: [process.argv[4]] };
   },
   silent: () => ({ first: () => true }),
   crash: () => {

@@ -1,5 +1,6 @@
 // Replaces secrets with placeholders, which are numbered in order of appearance and so say nothing of the value.
 import { isObject, type JsonObject } from '../jsonrpc/json.ts';
+import { CopyFinder, type Spelling, spellingsOf } from './copies.ts';
 import type { HttpDetails } from './format.ts';
 import { hideInText, isHarmless, mayHoldSecret, secretName } from './secrets.ts';
 import { embed, embeddedJson, mapMembers, remember } from './values.ts';
@@ -12,29 +13,30 @@ const NAME_TABLES = new Set(['properties', '$defs', 'definitions', 'inputRequest
 /** The keys that mark such a member as a schema, a question or an answer. */
 const STRUCTURE = ['type', '$ref', 'anyOf', 'oneOf', 'allOf', 'enum', 'description', 'method', 'action'];
 /** Fields that the protocol and its schemas need as they are. */
-const PROTOCOL_FIELDS = new Set(
-  'progressToken cursor nextCursor requestState protocolVersion resultType type required mimeType role'.split(' '),
-);
+const PROTOCOL_FIELDS = new Set('progressToken protocolVersion resultType type required mimeType role'.split(' '));
+/** Fields that look like secrets and are none, though a server may pack one into them. */
+const OPAQUE_FIELDS = new Set(['cursor', 'nextCursor', 'requestState']);
 /** An item of an array that names the next one: a flag, or the name of a header. */
 const NAMES_NEXT = /^(--?[\w-]+|authorization|cookie|x-[\w-]+)$/i;
 
-/** A secret that has been seen is replaced wherever it comes again, unless it is so short that it may be chance. */
-const MIN_TRACKED_LENGTH = 6;
 /** A token may be an object's key, but a password such as "params" must not rename the parts of a message. */
 const MIN_SECRET_KEY_LENGTH = 20;
 const MAX_TRACKED_LENGTH = 8192;
 const MAX_TRACKED = 256;
 const MAX_NAMES = 1000;
 
-/** `trace` is the part of the secret that is the same however often JSON has escaped it. A short one has none. */
-type Secrets = Map<string, { placeholder: string; trace: string | undefined }>;
+type Secrets = Map<string, { placeholder: string; spellings: Spelling[] }>;
 
 export class Redactor {
   /** By value, the least recently named first. No number of secrets in the traffic can push out those of the user. */
   readonly #seen: Secrets = new Map();
   readonly #given: Secrets = new Map();
+  /** The placeholders of encoded copies, each of which has its own, since a replay must send it as it was. */
+  readonly #copies = new Map<string, string>();
+  #finder: CopyFinder | undefined;
   readonly #counts = new Map<string, number>();
   #isLearning = false;
+  #added = 0;
   #drawn = 0;
 
   /** Takes note of the secrets among values that the user gave, such as an environment's. */
@@ -50,18 +52,22 @@ export class Redactor {
   /** Says that `placeholder` stands for `secret`. */
   assign(secret: string, placeholder: string): void {
     if (secret.length > MAX_TRACKED_LENGTH || this.#given.has(secret)) return;
-    const longest = secret.split(/[^ -~]|["\\/]/).reduce((best, part) => (part.length > best.length ? part : best));
-    const trace = secret.length >= MIN_TRACKED_LENGTH ? longest : undefined;
-    remember(this.#isLearning ? this.#given : this.#seen, secret, { placeholder, trace }, MAX_TRACKED);
+    const secrets = this.#isLearning ? this.#given : this.#seen;
+    const known = secrets.get(secret);
+    const spellings = known?.spellings ?? spellingsOf(secret, placeholder.replace(/^\{\{PLAINWIRE_SECRET_|\}\}$/g, ''));
+    remember(secrets, secret, { placeholder, spellings }, MAX_TRACKED);
+    if (known) return;
+    // Now and then it is made anew, without those that have been forgotten.
+    if (this.#finder && ++this.#added % MAX_TRACKED > 0) this.#finder.add(spellings);
+    else {
+      this.#finder = new CopyFinder();
+      for (const each of [...this.#given.values(), ...this.#seen.values()]) this.#finder.add(each.spellings);
+    }
   }
 
   /** Whether the text of a message needs to go through `message`. */
   suspects(text: string): boolean {
-    if (mayHoldSecret(text)) return true;
-    for (const secrets of [this.#given, this.#seen]) {
-      for (const { trace } of secrets.values()) if (trace !== undefined && text.includes(trace)) return true;
-    }
-    return false;
+    return mayHoldSecret(text) || Boolean(this.#finder?.find(text).length);
   }
 
   /** A message or a batch without its secrets; the same object where it has none. */
@@ -86,6 +92,7 @@ export class Redactor {
   /** Any JSON without its secrets. `key` is its name, and `within` that of a secret that it is part of. */
   value(value: unknown, key = '', within?: string): unknown {
     if (PROTOCOL_FIELDS.has(key) && typeof value !== 'object') return value;
+    if (OPAQUE_FIELDS.has(key) && typeof value === 'string') return this.#withoutKnown(value);
     const name = secretName(key) ?? within;
     if (typeof value === 'string') return name && value ? this.#hide(value, name) : this.#string(value);
     if (typeof value === 'number' || typeof value === 'bigint') {
@@ -116,15 +123,32 @@ export class Redactor {
   /** Running text without its secrets. */
   text(text: string): string {
     if (!this.suspects(text)) return text;
-    let result = hideInText(text, (secret, name) => this.#hide(secret, name));
-    const tracked = [...this.#given, ...this.#seen].filter(
-      ([secret, { trace }]) => trace !== undefined && result.includes(secret),
-    );
-    for (const [secret, { placeholder }] of tracked.sort(([a], [b]) => b.length - a.length)) {
-      const parts = result.split(/(\{\{PLAINWIRE_SECRET_[\w:]+\}\})/);
-      result = parts.map((part, index) => (index % 2 ? part : part.replaceAll(secret, placeholder))).join('');
-    }
-    return result;
+    // A label would give away only the first word of these.
+    const whole = this.#withoutKnown(text, /[\s&"'\\<>]/);
+    return this.#withoutKnown(hideInText(whole, (secret, name) => this.#hide(secret, name)));
+  }
+
+  /** Text without the copies of known secrets, or without those that match `only`. */
+  #withoutKnown(text: string, only?: RegExp): string {
+    const hideCopies = (part: string): string => {
+      let result = '';
+      let copied = 0;
+      for (const { start, end, name } of this.#finder?.find(part) ?? []) {
+        const copy = part.slice(start, end);
+        if (only && !only.test(copy)) continue;
+        const placeholder = this.#placeholderOf(copy) ?? this.#copies.get(copy) ?? this.#draw(`${name}_ENCODED`);
+        if (copy.length <= MAX_TRACKED_LENGTH) remember(this.#copies, copy, placeholder, MAX_TRACKED);
+        result += part.slice(copied, start) + placeholder;
+        copied = end;
+      }
+      return result + part.slice(copied);
+    };
+    const parts = text.split(/(\{\{PLAINWIRE_SECRET_[\w:]+\}\})/);
+    return parts.map((part, index) => (index % 2 ? part : hideCopies(part))).join('');
+  }
+
+  #placeholderOf(secret: string): string | undefined {
+    return (this.#given.get(secret) ?? this.#seen.get(secret))?.placeholder;
   }
 
   #message(message: unknown): unknown {
@@ -151,7 +175,7 @@ export class Redactor {
     const scheme = /^(Bearer|Basic) (?=.)/i.exec(value)?.[0] ?? '';
     const secret = value.slice(scheme.length);
     if (/^\{\{PLAINWIRE_SECRET_[\w:]+\}\}\W?$/.test(secret) || isHarmless(secret, name)) return value;
-    const placeholder = (this.#given.get(secret) ?? this.#seen.get(secret))?.placeholder ?? this.#draw(name);
+    const placeholder = this.#placeholderOf(secret) ?? this.#draw(name);
     this.assign(secret, placeholder);
     return scheme + placeholder;
   }

@@ -114,3 +114,17 @@ test('once the disk is full, the auditable binary refuses each call, and its log
   assert.equal(logged, ran);
   assert.ok(!readFileSync(path, 'utf8').endsWith('\n'));
 });
+
+test('encoded copies of a secret of the environment stay out of the log, which replays once they are given', async (t) => {
+  const [path, secret] = [newPath(t), 'zq9 "zq9"/zq9'];
+  process.env.SHOP_PASSWORD = secret;
+  t.after(() => delete process.env.SHOP_PASSWORD);
+  const server = corpusServer();
+  server.tap(auditLog(path));
+  const copies = [btoa(`ada:${secret}`), encodeURIComponent(secret)];
+  await wire(server).call('echo', { text: `Basic ${copies[0]} for /${copies[1]}/` });
+
+  const [first, second] = ['PLAINWIRE_SECRET_SHOP_PASSWORD_ENCODED', 'PLAINWIRE_SECRET_SHOP_PASSWORD_ENCODED_2'];
+  assert.equal(textOf(linesIn(path)[2].message), `Basic {{${first}}} for /{{${second}}}/`);
+  await assertReplay(path, corpusServer(), { env: { [first]: copies[0], [second]: copies[1] } });
+});

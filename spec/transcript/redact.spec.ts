@@ -226,3 +226,100 @@ test('a secret is gone from any place in any JSON, and what is left still matche
   );
   fc.assert(property, fuzz);
 });
+
+const base64 = (text, alphabet = 'base64') => Buffer.from(text).toString(alphabet);
+const inJson = (text) => JSON.stringify(text).slice(1, -1);
+const asUnicode = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+const ESCAPINGS = {
+  JSON: inJson,
+  'JSON in ASCII, as Python and PHP write it': (text) =>
+    inJson(text)
+      .replace(/[^ -~]/g, asUnicode)
+      .replaceAll('/', '\\/'),
+  'JSON as .NET writes it': (text) =>
+    text.replace(/[^\w \\]|\\/g, (char) => (char === '\\' ? '\\\\' : asUnicode(char))),
+  'a URL': encodeURIComponent,
+  'a path, in lower case': (text) => encodeURI(text).replace(/%../g, (code) => code.toLowerCase()),
+  'a URL, every byte': (text) => Buffer.from(text).toString('hex').replace(/../g, '%$&'),
+  HTML: (text) =>
+    text.replaceAll('&', '&amp;').replaceAll('"', '&quot;').replaceAll("'", '&#x27;').replaceAll('>', '&#62;'),
+};
+const inForm = (text) => `${new URLSearchParams({ a: text })}`.slice(2);
+const AWKWARD = 'zq9 "p/ä\\s&s+?>>>~😀%41';
+
+function knowing(secret) {
+  const redactor = new Redactor();
+  redactor.learn({ PLAINWIRE_SECRET_DB: secret });
+  return redactor;
+}
+
+for (const [what, encode] of Object.entries({
+  ...ESCAPINGS,
+  'a form': inForm,
+  hex: (text) => Buffer.from(text).toString('hex'),
+  'Basic credentials': (text) => base64(`ada:${text}`),
+  "OAuth's Basic credentials": (text) => base64(`client:${inForm(text)}`),
+  'Base64 of JSON': (text) => base64(JSON.stringify({ a: text }), 'base64url'),
+  "Base64 twice, as in a registry's secret": (text) => base64(JSON.stringify({ a: base64(`ada:${text}`) })),
+  'Base64 in lines': (text) => base64(`${'x'.repeat(50)}${text}${'y'.repeat(70)}`).replace(/.{76}/g, '$&\r\n'),
+})) {
+  test(`hides a known secret in ${what}, under a placeholder of its own`, () => {
+    const redactor = knowing(AWKWARD);
+    const expected = { given: `Sent (${hidden('DB_ENCODED')}) for ${hidden('DB')}.` };
+    const given = `Sent (${encode(AWKWARD)}) for ${AWKWARD}.`;
+    assert.deepEqual([redact({ given }, redactor), redact({ given }, redactor)], [expected, expected]);
+  });
+}
+
+test('hides any known secret under any escapes, and in Base64 at any alignment', () => {
+  const property = fc.property(
+    fc.string({ unit: fc.constantFrom(...'aZ09 "\'\\/+?>~&=\nä€😀'), minLength: 6, maxLength: 80, size: 'max' }),
+    fc.option(fc.tuple(fc.string(), fc.string(), fc.constantFrom('base64', 'base64url'))),
+    fc.array(fc.constantFrom(...Object.values(ESCAPINGS)), { maxLength: 3 }),
+    (secret, packing, escapings) => {
+      const packed = packing ? base64(packing[0] + secret + packing[1], packing[2]) : secret;
+      const copy = escapings.reduce((text, encode) => encode(text), packed);
+      const { given } = redact({ given: `(${copy})` }, knowing(secret));
+      assert.equal(given, `(${hidden(copy === secret ? 'DB' : 'DB_ENCODED')})`);
+    },
+  );
+  fc.assert(property, fuzz);
+});
+
+test('hides what a secret that was given encoded stands for', () => {
+  const redactor = new Redactor();
+  const key = 'key-0123456789abcdefghij';
+  redactor.learn({ DATABASE: 'postgres://ada:zq9%40zq9@db', authorization: `Basic ${base64('administrator:zq9zq8')}` });
+  redactor.learn({ authorization: `Basic ${base64(`${key}:`)}` });
+  assert.match(redactor.text(`administrator zq9@zq9 zq9zq8 ${key}`), /^administrator( \{\{\w+\}\}){3}$/);
+});
+
+test('hides all of a known secret that a label gives away in part, and one that is packed into a cursor', () => {
+  const secret = 'correct horse&battery';
+  assert.deepEqual(redact({ text: `password=${secret}`, cursor: base64(`2 ${secret}`) }, knowing(secret)), {
+    text: `password=${hidden('DB')}`,
+    cursor: hidden('DB_ENCODED'),
+  });
+});
+
+test('leaves alone what is encoded and holds no secret', () => {
+  const given = {
+    blob: base64('hunter2 '.repeat(99)),
+    url: 'a%20b%ff%c3',
+    html: '&lt;&#99999;&AMP;',
+    path: 'C:\\new\\U',
+  };
+  assert.deepEqual(redact(given, knowing('hunter22')), given);
+});
+
+test('text that was made to be slow to search is hidden from there on', () => {
+  const redactor = knowing(`${'a'.repeat(4000)}b${'a'.repeat(4000)}`);
+  assert.match(redactor.text(`Start ${'a'.repeat(100_000)} end`), /^Start a{0,5000}\{\{\w+\}\}$/);
+});
+
+test('many tokens that start alike are each found', () => {
+  const redactor = new Redactor();
+  const tokens = Array.from({ length: 200 }, (_, index) => `session-${1000 + index}`);
+  const placeholders = tokens.map((token) => redact({ token }, redactor).token);
+  assert.equal(redactor.text(`${tokens} `.repeat(20)), `${placeholders} `.repeat(20));
+});

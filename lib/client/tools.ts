@@ -11,7 +11,7 @@ import { objectOf } from './named-values.ts';
 import type { RequestOptions } from './options.ts';
 import type { Session } from './session.ts';
 
-/** What the latest list said about how to call a tool. */
+/** What the latest list said about how to call a tool. Most tools need no entry. */
 interface Known {
   mirrored?: HeaderParameter[];
   /** It runs only as a task of revision 2025-11-25, which the caller has to ask for. */
@@ -46,7 +46,8 @@ export class Tools {
         );
       }
       const mirrored = this.#mirrors ? headerParameters(inputSchema) : undefined;
-      known.set(name, { mirrored, outputSchema, legacyTask: !modern && execution?.taskSupport === 'required' });
+      const legacyTask = !modern && execution?.taskSupport === 'required';
+      if (mirrored?.length || outputSchema || legacyTask) known.set(name, { mirrored, outputSchema, legacyTask });
     });
     this.#known = known;
     return tools;

@@ -1,9 +1,10 @@
-import { rmSync, statSync } from 'node:fs';
+import { constants as access, accessSync, rmSync, statSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { Authorizer } from '../client/authorizer.ts';
 import { messageOf } from '../jsonrpc/errors.ts';
 import type { JsonObject } from '../jsonrpc/json.ts';
 import { withKnownSecrets } from '../transcript/credentials.ts';
+import { Draft } from '../transcript/draft.ts';
 import { readTranscript } from '../transcript/file.ts';
 import { isHeader, messagesOf } from '../transcript/format.ts';
 import { Recorder } from '../transcript/record/recorder.ts';
@@ -40,7 +41,7 @@ Give a client this command in place of the server's own, or with --http the addr
 ${TARGET_HELP}`,
   flags: {
     append: { help: 'Add to FILE if it exists, as for a client that restarts its server' },
-    force: { help: 'Replace FILE if it exists' },
+    force: { help: 'Replace FILE if it exists, once the server has sent a message' },
     'keep-secrets': { help: 'Write passwords and tokens as they are' },
     http: { help: 'Offer the server on HTTP, to this machine alone, and not on stdio' },
     port: LISTEN_FLAGS.port,
@@ -58,10 +59,10 @@ ${TARGET_HELP}`,
     redactor.learn(process.env);
     const target = withKnownSecrets(await parseTarget(flags, rest), redactor);
 
-    const mode = flags.append || (await holdsOnlyProbe(file)) ? 'append' : flags.force ? 'replace' : 'create';
     const transport = http && 'url' in target ? 'http' : 'stdio';
-    const writer = open(file, mode, transport, flags['keep-secrets'] ? undefined : redactor);
+    const { writer, mode, draft } = await open(file, flags, transport, flags['keep-secrets'] ? undefined : redactor);
     const recorder = new Recorder(writer, warn, flags.append ? `${process.pid}` : undefined);
+    recorder.onServed = draft && (() => replace(file, draft, recorder));
     try {
       const running = await ('url' in target ? fromUrl(target, recorder, http) : fromCommand(target, recorder, http));
       if (running.url) console.error(`Recording to ${file}. Point the client at ${running.url}, and end with Ctrl-C`);
@@ -71,8 +72,13 @@ ${TARGET_HELP}`,
       return exitCode || (recorder.hasGaps ? EXIT_FAILED : EXIT_OK);
     } catch (error) {
       // It holds nothing of the server's, and would only be in the way of the next attempt.
-      if (mode === 'create' && !recorder.hasHeardServer) rmSync(file, { force: true });
+      if (mode === 'create' && !draft && !recorder.hasHeardServer) rmSync(file, { force: true });
       throw error;
+    } finally {
+      if (recorder.onServed) {
+        draft?.discard();
+        warn(`${file} is unchanged, since no message of the server's was recorded`);
+      }
     }
   },
 });
@@ -80,7 +86,6 @@ ${TARGET_HELP}`,
 /** Some clients start a server once to ask for its revision, and again to work. The two runs are one recording. */
 async function holdsOnlyProbe(file: string): Promise<boolean> {
   try {
-    if (!statSync(file).isFile()) return false;
     for await (const item of readTranscript(file)) {
       const isWork = ({ method }: JsonObject) => method !== undefined && method !== 'server/discover';
       if (isHeader(item) ? item.source !== 'recorded' : messagesOf(item).some(isWork)) return false;
@@ -91,13 +96,38 @@ async function holdsOnlyProbe(file: string): Promise<boolean> {
   }
 }
 
-function open(file: string, mode: WriteMode, transport: 'stdio' | 'http', redactor: Redactor | undefined) {
+async function open(
+  file: string,
+  { append, force }: { append?: boolean; force?: boolean },
+  transport: 'stdio' | 'http',
+  redactor: Redactor | undefined,
+) {
+  let draft: Draft | undefined;
   try {
-    return new TranscriptWriter(file, mode, { source: 'recorded', transport }, redactor);
+    const stats = statSync(file, { throwIfNoEntry: false });
+    const isContinued = append || (stats?.isFile() && (stats.size === 0 || (await holdsOnlyProbe(file))));
+    if (force && !isContinued && stats?.isFile()) {
+      accessSync(file, access.W_OK);
+      draft = new Draft(file);
+    }
+    // A device or a pipe holds nothing to replace.
+    const mode: WriteMode = isContinued || (force && stats && !draft) ? 'append' : 'create';
+    const writer = new TranscriptWriter(draft?.path ?? file, mode, { source: 'recorded', transport }, redactor);
+    return { writer, mode, draft };
   } catch (error) {
+    draft?.discard();
     if ((error as NodeJS.ErrnoException).code !== 'EEXIST')
       throw new CommandError(`${file} cannot be written: ${messageOf(error)}`);
     throw new CommandError(`${file} exists. Name another file, add to it with --append, or replace it with --force`);
+  }
+}
+
+function replace(file: string, draft: Draft, recorder: Recorder): void {
+  try {
+    draft.commit();
+  } catch (error) {
+    warn(`${file} cannot be replaced: ${messageOf(error)}. The recording goes on in ${draft.path}`);
+    recorder.hasGaps = true;
   }
 }
 

@@ -1,3 +1,4 @@
+import { objectOf, pairsOf } from '../client/named-values.ts';
 import type { UrlTarget } from '../transport/client/http-endpoint.ts';
 import type { CommandTarget } from '../transport/client/server-process.ts';
 import type { Redactor } from './redact.ts';
@@ -8,18 +9,21 @@ import type { Redactor } from './redact.ts';
  */
 export function withKnownSecrets<T extends CommandTarget | UrlTarget>(target: T, redactor: Redactor): T {
   if ('command' in target) {
-    redactor.learn({ ...target.env, '': target.args });
-    return target;
+    const env = objectOf(target.env, '"env"');
+    redactor.learn({ ...env, '': target.args });
+    return { ...target, env };
   }
   const { auth } = target;
-  redactor.learn({ ...target.headers, '': String(target.url) });
+  const headers = pairsOf(target.headers, '"headers"');
+  for (const [name, value] of headers) redactor.learn({ [name]: String(value).trim() });
+  redactor.learn({ '': String(target.url) });
   // Some services put the key in the path.
   for (const [token] of String(target.url).matchAll(/(?<=[^/]\/)(?=[\w=-]*\d)[\w=-]{20,}/g)) redactor.learn({ token });
-  if (!auth) return target;
+  if (!auth) return { ...target, headers };
   const header = async (url: URL) => {
     const authorization = await auth.header(url);
     redactor.learn({ authorization });
     return authorization;
   };
-  return { ...target, auth: { header, recover: auth.recover.bind(auth) } };
+  return { ...target, headers, auth: { header, recover: auth.recover.bind(auth) } };
 }

@@ -1,4 +1,4 @@
-import { closeSync, constants, fchmodSync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
+import { closeSync, fchmodSync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
 import { stringifyExact } from '../jsonrpc/json.ts';
 import { type Entry, FORMAT_VERSION, type Header } from './format.ts';
 import type { Redactor } from './redact.ts';
@@ -8,11 +8,7 @@ const OWNER_ONLY = 0o600;
 const MAX_HEADER_BYTES = 4096;
 
 /** Each appends, so that processes which share a file never write over each other. */
-const FLAGS = {
-  create: 'ax',
-  replace: constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC | constants.O_APPEND,
-  append: 'a+',
-};
+const FLAGS = { create: 'ax', append: 'a+' };
 
 export type WriteMode = keyof typeof FLAGS;
 
@@ -35,9 +31,12 @@ export class TranscriptWriter {
     this.#lead = this.#header;
     if (mode === 'append' && stats.isFile() && stats.size > 0) {
       const [first = ''] = this.#read(0, MAX_HEADER_BYTES).trimStart().split('\n');
-      if (!first.includes('"transcript"') && !this.#header.startsWith(first)) {
+      const version = Number(/"transcript"\s*:\s*(\d+)/.exec(first)?.[1]);
+      if (version !== FORMAT_VERSION && !this.#header.startsWith(first)) {
         this.close();
-        throw new Error(`${path} holds something other than a transcript`);
+        throw new Error(
+          `${path} holds ${version ? 'a newer format. Upgrade plainwire' : 'something other than a transcript'}`,
+        );
       }
       if (this.#read(stats.size - 1, 1) !== '\n') this.#lead = `\n${this.#header}`;
     }

@@ -56,9 +56,15 @@ test('a log that cannot be written stops the server from starting', { skip: !exi
 
 test('a file of another kind, such as the module itself, is not added to', async (t) => {
   const path = newPath(t);
-  writeFileSync(path, 'export default server;\n');
-  await assert.rejects(audit.apply({ audit: path }, corpusServer()), /holds something other than a transcript/);
-  assert.equal(readFileSync(path, 'utf8'), 'export default server;\n');
+  for (const [content, cause] of [
+    ['export default server;\n', /holds something other than a transcript/],
+    ['{"keywords":["transcript"]}\n', /holds something other than a transcript/],
+    ['{"transcript":2}\n', /holds a newer format/],
+  ]) {
+    writeFileSync(path, content);
+    await assert.rejects(audit.apply({ audit: path }, corpusServer()), cause);
+    assert.equal(readFileSync(path, 'utf8'), content);
+  }
 });
 
 test('calls are served again once there is room, and the torn lines spoil no other', async (t) => {

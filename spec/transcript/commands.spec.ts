@@ -1,9 +1,22 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, existsSync, readFileSync, statSync } from 'node:fs';
+import fs, {
+  appendFileSync,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
+import { dirname } from 'node:path';
 import { describe, test } from 'node:test';
+import { promisify } from 'node:util';
 import { tokenFile } from '../../lib/auth/node/index.ts';
+import { Draft } from '../../lib/transcript/draft.ts';
 import { assertReplay } from '../../lib/transcript/index.ts';
 import { connect } from '../../lib/transport/client/node.ts';
 import { serveHttp } from '../../lib/transport/http/node.ts';
@@ -32,6 +45,10 @@ async function served(t, mcp = corpusServer(), options = {}) {
   return listener.url;
 }
 
+/** The files beside `path` and itself, with their contents. */
+const folderOf = (path) =>
+  readdirSync(dirname(path)).map((name) => [name, readFileSync(`${dirname(path)}/${name}`, 'utf8')]);
+
 describe('record', () => {
   test('passes on the output, the stderr and the exit code of a command, and keeps its variables out of the file', async (t) => {
     const path = newPath(t);
@@ -47,9 +64,9 @@ describe('record', () => {
   });
 
   test('never overwrites a file unasked', async (t) => {
-    const path = transcript(t, [call(1, 'precious')]);
+    const path = transcript(t, [call(1, 'precious', {})]);
     const record = (...flags) =>
-      plainwire(['record', path, ...flags, '--', 'cat'], { input: '{"method":"a","token":"t"}\n' });
+      plainwire(['record', path, ...flags, '--', 'cat'], { input: '{"jsonrpc":"2.0","method":"a","token":"t"}\n' });
     const holds = (text) => readFileSync(path, 'utf8').includes(text);
     const refused = await record();
     assert.deepEqual([refused.code, linesIn(path).length], [2, 2]);
@@ -58,6 +75,64 @@ describe('record', () => {
     assert.deepEqual([holds('precious'), holds('SECRET_TOKEN'), holds('"t"')], [true, true, false]);
     await record('--force', '--keep-secrets');
     assert.deepEqual([holds('precious'), holds('SECRET_TOKEN'), holds('"t"')], [false, false, true]);
+  });
+
+  test('keeps the file that it was to replace until the server has sent a message', async (t) => {
+    const path = transcript(t, [call(1, 'precious', {})]);
+    const before = folderOf(path);
+    const denying = await served(t, corpusServer(), { token: 'unknown' });
+    for (const target of [
+      ['--', 'no-such-program'],
+      ['--', 'sh', '-c', 'echo Usage: server PORT; echo {}; exit 2'],
+      ['--url', denying],
+      ['--http', '--port', new URL(denying).port, '--', 'cat'],
+    ]) {
+      const { code, stderr } = await plainwire(['record', path, '--force', ...target], {
+        input: line(call(1, 'a', {})),
+      });
+      assert.notEqual(code, 0);
+      assert.match(stderr, /take\.jsonl is unchanged/);
+      assert.deepEqual(folderOf(path), before);
+    }
+    const { child, url, exited } = start(t, ['record', path, '--force', '--http', '--port', '0', '--url', denying]);
+    await assert.rejects(connect({ url: await url() }), /401/);
+    child.kill('SIGINT');
+    await exited;
+    assert.deepEqual(folderOf(path), before);
+  });
+
+  test('replaces the file behind a link, which the server can still read as it starts, and takes an empty one unasked', async (t) => {
+    const [path, link] = [
+      transcript(t, [call(1, 'a', {}), answer(1, 'A'), call(2, 'b', {}), answer(2, 'B')]),
+      newPath(t),
+    ];
+    const record = (...words) => plainwire(['record', ...words], { input: line(call(2, 'b', {})) });
+    symlinkSync(path, link);
+    await record(link, '--force', '--', 'sh', '-c', `read request; tail -1 ${path} | cut -c28- | sed 's/.$//'`);
+    assert.deepEqual(
+      linesIn(path).filter(({ message }) => message),
+      [call(2, 'b', {}), answer(2, 'B')],
+    );
+    assert.deepEqual(
+      [lstatSync(link).isSymbolicLink(), statSync(path).mode & 0o777, folderOf(path).length],
+      [true, 0o600, 1],
+    );
+    writeFileSync(path, '');
+    assert.equal((await record(path, '--', 'cat')).code, 0);
+    assert.equal((await record('/dev/null', '--force', '--', 'cat')).code, 0);
+  });
+
+  test('keeps both recordings where the old one cannot be replaced', async (t) => {
+    const path = transcript(t, [call(1, 'precious', {})]);
+    const busy = t.mock.method(fs, 'renameSync', () => assert.fail('EBUSY'));
+    syncBuiltinESMExports();
+    const { code, stderr } = await plainwire(['record', path, '--force', '--', 'cat'], {
+      input: line(call(1, 'new', {})),
+    });
+    busy.mock.restore();
+    syncBuiltinESMExports();
+    assert.deepEqual([code, linesIn(path)[1]], [1, call(1, 'precious', {})]);
+    assert.deepEqual(linesIn(/EBUSY. The recording goes on in (.*)/.exec(stderr)[1])[1], call(1, 'new', {}));
   });
 
   test('goes on from the probe of a client that starts its server twice', async (t) => {
@@ -171,6 +246,35 @@ ${path}: 1 difference. Take them in with --update, or pass over a path with --ig
     assert.equal((await replay('--ignore', 'echo:result.content')).code, 0);
     assert.equal((await replay('--update')).code, 0);
     assert.deepEqual(await replay(), { code: 0, stdout: `${path}: the same, in 2 messages\n`, stderr: '' });
+  });
+
+  test('leaves the file as it was, and no draft, where an update finds the disk full', async (t) => {
+    const path = transcript(t, [call(1, 'echo', { text: 'new'.repeat(2000) }), answer(1, 'old')]);
+    const before = folderOf(path);
+    const words = [process.execPath, ...PLAINWIRE, 'replay', path, '--update', '--url', await served(t)];
+    const env = { ...process.env, TSX_DISABLE_CACHE: '1', NODE_V8_COVERAGE: '' };
+    await assert.rejects(promisify(execFile)('sh', ['-c', 'ulimit -f 4; exec "$@"', 'sh', ...words], { env }), {
+      code: 2,
+      stderr: /take\.jsonl was not updated: EFBIG/,
+    });
+    assert.deepEqual(folderOf(path), before);
+  });
+
+  test('does not update a file that was written to during the replay', async (t) => {
+    const path = stale(t);
+    const meddling = testServer();
+    meddling.tool('echo', {}, () => appendFileSync(path, '{"from":"client","event":"close"}\n') ?? 'new');
+    await assert.rejects(assertReplay(path, meddling, { update: true }), /something else wrote to it/);
+    assert.deepEqual([linesIn(path)[2], linesIn(path).length, folderOf(path).length], [answer(1, 'old'), 4, 1]);
+  });
+
+  test('takes the draft of an update away when it is interrupted', async (t) => {
+    const path = stale(t);
+    const before = folderOf(path);
+    const listeners = process.listeners('exit');
+    writeFileSync(new Draft(path).path, 'half');
+    process.listeners('exit').find((listener) => !listeners.includes(listener))();
+    assert.deepEqual([folderOf(path), process.listeners('exit')], [before, listeners]);
   });
 
   test('ends with 3 where the server dies, and with 1 where it is silent', async (t) => {

@@ -29,7 +29,8 @@ const sent = fc.oneof(
 const traffic = fc.array(fc.tuple(fc.constantFrom('client', 'server'), sent), { maxLength: 6 });
 
 function written(path, lines) {
-  const writer = new TranscriptWriter(path, 'replace', {});
+  writeFileSync(path, '');
+  const writer = new TranscriptWriter(path, 'append', {});
   for (const [from, text] of lines) writer.write({ from }, text);
   writer.close();
   const content = (text) => (text.startsWith('not JSON') ? { text } : { message: parseExact(text) });

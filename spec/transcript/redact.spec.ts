@@ -167,10 +167,14 @@ test("the user's own secrets are known however many others pass, and keep their 
 test("learns the secrets in a target's arguments, environment, URL and headers, and each token as it is fetched", async () => {
   const redactor = new Redactor();
   const args = ['--api-key', 'in-argument', '--token=in-option', '--name', 'harmless'];
-  withKnownSecrets({ command: 'node', args, env: { DB_PASSWORD: 'in-variable' } }, redactor);
+  withKnownSecrets({ command: 'node', args, env: new Map([['DB_PASSWORD', 'in-variable']]) }, redactor);
   const auth = { header: () => 'Bearer in-store', recover() {} };
   const target = withKnownSecrets(
-    { url: 'http://a.test/in-path-0123456789abcdef/mcp?key=in-query', headers: { 'x-api-key': 'in-header' }, auth },
+    {
+      url: 'http://a.test/in-path-0123456789abcdef/mcp?key=in-query',
+      headers: new Headers({ 'x-api-key': 'in-header' }),
+      auth,
+    },
     redactor,
   );
   assert.equal(await target.auth.header(), 'Bearer in-store');

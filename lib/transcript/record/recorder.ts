@@ -1,6 +1,7 @@
 import { messageOf } from '../../jsonrpc/errors.ts';
 import type { LineListener } from '../../jsonrpc/lines.ts';
-import type { Entry, Side } from '../format.ts';
+import { type Entry, isHttpRefusal, messagesOf, type Side } from '../format.ts';
+import { tryJson } from '../values.ts';
 import type { DialNow } from '../wires/wire.ts';
 import type { TranscriptWriter } from '../writer.ts';
 
@@ -11,6 +12,8 @@ export class Recorder {
   /** Whether something could not be written. */
   hasGaps = false;
   hasHeardServer = false;
+  /** Called once, when the server has sent a message and so has shown that it works. Not after a gap. */
+  onServed: (() => void) | undefined;
   readonly warn: (warning: string) => void;
   readonly #writer: TranscriptWriter;
   readonly #prefix: string | undefined;
@@ -32,6 +35,11 @@ export class Recorder {
   note(entry: Omit<Entry, 'time' | 'message'>, sent?: string): void {
     this.hasHeardServer ||= entry.from === 'server' && entry.event !== 'close';
     this.#attempt(() => this.#writer.write(entry, sent));
+    if (!this.onServed || this.hasGaps || entry.from !== 'server') return;
+    const message = tryJson(sent ?? '');
+    if (isHttpRefusal(entry.http?.status, message) || !messagesOf({ message }).some(({ jsonrpc }) => jsonrpc)) return;
+    this.onServed();
+    this.onServed = undefined;
   }
 
   /** Writes what `work` notes in one go. */

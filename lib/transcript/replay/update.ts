@@ -1,7 +1,8 @@
-import { createWriteStream } from 'node:fs';
-import { realpath, rename, rm, stat } from 'node:fs/promises';
+import { createWriteStream, type Stats, statSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
+import { messageOf } from '../../jsonrpc/errors.ts';
 import { parseExact, stringifyExact } from '../../jsonrpc/json.ts';
+import { Draft } from '../draft.ts';
 import { chunksOf, readHeader } from '../file.ts';
 import { type Entry, isRequest, messagesOf, subjectOf } from '../format.ts';
 import { linesOf, TranscriptError } from '../read.ts';
@@ -13,6 +14,7 @@ const MAX_EDITS = 100_000;
 /** Gathers the edits to a transcript, and makes them in one go. Every other line keeps its text. */
 export class Update {
   readonly #path: string;
+  readonly #before: Stats;
   readonly #edits = new Map<number, Edit[]>();
   #count = 0;
   /** Why no edit of the server's side would make the file replay. */
@@ -25,6 +27,7 @@ export class Update {
 
   constructor(path: string) {
     this.#path = path;
+    this.#before = statSync(path);
   }
 
   add(edit: Edit): void {
@@ -37,13 +40,18 @@ export class Update {
 
   async apply(): Promise<void> {
     if (this.#obstacle) throw new TranscriptError(`${this.#obstacle}, so ${this.#path} is unchanged. Record it again`);
-    const path = await realpath(this.#path);
-    const draft = `${path}.${process.pid}.tmp`;
+    const draft = new Draft(this.#path);
     try {
-      await pipeline(this.#edited(), createWriteStream(draft, { flags: 'wx', mode: (await stat(path)).mode }));
-      await rename(draft, path);
-    } finally {
-      await rm(draft, { force: true });
+      await pipeline(this.#edited(), createWriteStream(draft.path, { flags: 'wx', mode: 0o600 }));
+      // The edits go by the numbers of lines, and a recorder that is still at work would write on into the old file.
+      const { ino, size, mtimeMs, mode } = statSync(this.#path);
+      if (ino !== this.#before.ino || size !== this.#before.size || mtimeMs !== this.#before.mtimeMs) {
+        throw new Error('something else wrote to it during the replay');
+      }
+      draft.commit(mode);
+    } catch (error) {
+      draft.discard();
+      throw new TranscriptError(`${this.#path} was not updated: ${messageOf(error)}. See to that, and try again`);
     }
   }
 

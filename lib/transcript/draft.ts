@@ -1,0 +1,32 @@
+import { closeSync, fchmodSync, fsyncSync, openSync, realpathSync, renameSync, rmSync } from 'node:fs';
+
+/** A name beside a file, for what is to replace it. Until `commit` the file is untouched, whatever goes wrong. */
+export class Draft {
+  readonly path: string;
+  readonly #original: string;
+
+  constructor(original: string) {
+    this.#original = realpathSync(original);
+    this.path = `${this.#original}.${crypto.randomUUID().slice(0, 8)}.tmp`;
+    process.on('exit', this.discard);
+  }
+
+  /** Where this throws, both files stay. */
+  commit(mode?: number): void {
+    process.off('exit', this.discard);
+    const descriptor = openSync(this.path, 'r+');
+    try {
+      if (mode !== undefined) fchmodSync(descriptor, mode);
+      // Or a power cut could leave neither.
+      fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+    renameSync(this.path, this.#original);
+  }
+
+  readonly discard = (): void => {
+    process.off('exit', this.discard);
+    rmSync(this.path, { force: true });
+  };
+}

@@ -27,6 +27,7 @@ export const OPENAPI_FLAGS = {
     help: 'Let callers name this private host (also: OPENAPI_ALLOW_HOSTS)',
   },
   'single-api': { help: 'Refuse documents that callers name' },
+  'caller-document-bytes': { value: 'N', help: 'Refuse a larger document from a caller (default 16 MiB)' },
   'api-timeout': { value: 'SECONDS', help: 'Give up on the API after this long (default 30)' },
   'reply-bytes': { value: 'N', help: 'Cut responses to about this size (default 30000)' },
 } as const satisfies Flags;
@@ -51,6 +52,7 @@ async function openApiOptions(flags: FlagValues<typeof OPENAPI_FLAGS>): Promise<
   const secrets = Object.entries(env).filter(([name, secret]) => name.startsWith(CREDENTIAL_PREFIX) && secret);
   const seconds = integerFlag('--api-timeout', flags['api-timeout'], 3600);
   const replyBytes = integerFlag('--reply-bytes', flags['reply-bytes']);
+  const callerDocumentBytes = integerFlag('--caller-document-bytes', flags['caller-document-bytes']);
   const cachesFiles = /^(1|true)$/i.test(env.OPENAPI_SERVER_FILE_CACHE?.trim() ?? '');
   return {
     document: flags.openapi,
@@ -72,6 +74,7 @@ async function openApiOptions(flags: FlagValues<typeof OPENAPI_FLAGS>): Promise<
     limits: {
       ...(seconds !== undefined && { timeoutMs: seconds * 1000 }),
       ...(replyBytes !== undefined && { replyBytes }),
+      ...(callerDocumentBytes !== undefined && { callerDocumentBytes }),
     },
   };
 }

@@ -2,14 +2,14 @@ import { clip } from '../../schema/values.ts';
 import { suggest } from '../../text/suggest.ts';
 import { serverOf } from './document/contract.ts';
 import { idleFilters, whyWithheld } from './document/filters.ts';
-import type { Loaded, Source } from './document/load.ts';
+import type { Handling, Loaded, Source, Watch } from './document/load.ts';
 import { listOperations, type Operation, route } from './document/operations.ts';
 import { GatewayError } from './error.ts';
 import type { OpenApiOptions } from './options.ts';
 import { percentDecode } from './request/styles.ts';
 import { rank } from './search/rank.ts';
 import { TermIndex } from './search/terms.ts';
-import { withoutSecrets } from './secrets.ts';
+import { type Concealer, pathWithoutSecrets } from './secrets.ts';
 import { asList, type Dict } from './values.ts';
 
 export interface OperationName {
@@ -30,6 +30,8 @@ export class Api {
   readonly loaded: Loaded;
   readonly root: Dict;
   readonly isOperators: boolean;
+  readonly concealer: Concealer;
+  readonly watch: Watch;
   /** The fields with which a reply names the document. */
   readonly label: { specUrl: string; stale?: true; staleReason?: string };
   readonly problems: string[];
@@ -41,17 +43,20 @@ export class Api {
   readonly #servers = new Map<Operation | undefined, URL>();
   #index: TermIndex | undefined;
 
-  constructor(source: Source, loaded: Loaded, options: OpenApiOptions, staleReason?: string) {
+  constructor(source: Source, loaded: Loaded, options: OpenApiOptions, handling: Handling, staleReason?: string) {
     this.loaded = loaded;
     this.root = loaded.root;
     this.isOperators = source.isOperators;
-    this.label = { specUrl: withoutSecrets(source.url), ...(staleReason && { stale: true, staleReason }) };
-    this.problems = [...loaded.problems];
+    this.concealer = handling.concealer;
+    this.watch = handling.watch;
+    this.label = { specUrl: source.label, ...(staleReason && { stale: true, staleReason }) };
+    const problems = [...loaded.problems];
     this.#options = options;
-    this.#all = listOperations(this.root, this.problems);
+    this.#all = listOperations(this.root, problems);
     this.#byId = new Map(this.#all.map((operation) => [operation.id, operation]));
     this.operations = this.#all.filter((operation) => !whyWithheld(options, operation));
-    if (this.isOperators) this.problems.unshift(...idleFilters(options, this.#all));
+    if (this.isOperators) problems.unshift(...idleFilters(options, this.#all));
+    this.problems = problems.map((problem) => this.concealer.inText(problem));
   }
 
   search(query: string, limit: number): Operation[] {
@@ -75,10 +80,17 @@ export class Api {
     if (!url) {
       const { baseUrl } = this.#options;
       url =
-        this.isOperators && baseUrl ? new URL(baseUrl) : serverOf(this.root, new URL(this.loaded.address), operation);
+        this.isOperators && baseUrl
+          ? new URL(baseUrl)
+          : serverOf(this.root, new URL(this.loaded.address), operation, this.concealer);
       this.#servers.set(operation, url);
     }
     return url;
+  }
+
+  /** The path of a base address as replies show it. */
+  shownPath(base: URL): string {
+    return this.isOperators ? this.concealer.inText(pathWithoutSecrets(base)) : base.pathname;
   }
 
   /** The operation that a call names. A filled path, such as `/pets/7`, also gives the values in it. */
@@ -87,9 +99,10 @@ export class Api {
     const named = this.#byId.get(operationId) ?? this.#all.find((one) => one.method === verb && one.path === path);
     const found = named ? { operation: named } : /[{?#%]/.test(path) ? undefined : route(this.#all, verb, path);
     if (!found) {
+      const nearest = this.watch(() => this.#nearest(operationId, `${operationId} ${method} ${path}`));
       throw new GatewayError('Unknown operation.', {
         hint: 'Give an operationId from api_search, or a method and a path without its query.',
-        didYouMean: this.#nearest(operationId, `${operationId} ${method} ${path}`).map(brief),
+        didYouMean: this.concealer.inValue(nearest.map(brief)),
       });
     }
     this.#permit(found.operation);

@@ -11,5 +11,11 @@ export class GatewayError extends Error {
 /** Credentials were turned down or an address is off limits, so an older copy of a document must not stand in. */
 export class AccessDenied extends GatewayError {}
 
+export class TooLarge extends Error {
+  constructor(what: string, maxBytes: number) {
+    super(`${what} is larger than the limit of ${maxBytes} bytes`);
+  }
+}
+
 export const invalidInput = (problems: string[], details?: Record<string, unknown>): GatewayError =>
   new GatewayError(`Invalid input: ${problems.slice(0, 20).join('; ')}`, details);

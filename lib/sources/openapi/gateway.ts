@@ -25,8 +25,8 @@ export class Gateway {
     this.network = new Network(options);
     this.credentials = new OperatorCredentials(options);
     this.#server = server;
-    this.#locator = new Locator(options);
-    this.#documents = new DocumentCache(this.network, options, this.limits);
+    this.#locator = new Locator(options, this.credentials.inDocument);
+    this.#documents = new DocumentCache(this.network, options, this.limits, this.credentials.inDocument);
   }
 
   async loadOperators(): Promise<void> {

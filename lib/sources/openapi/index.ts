@@ -57,12 +57,14 @@ export function addOpenApi(server: Server, options: OpenApiOptions = {}): { load
       name,
       { ...definition, annotations, validateAgainst: true, exactNumbers: true },
       async (sent, context) => {
+        let reply: Reply;
         try {
           validator ??= compileSchema(enforcedSchema(definition.inputSchema));
-          return toResult(await HANDLERS[name](gateway, checkArguments(validator, sent as Dict), context));
+          reply = await HANDLERS[name](gateway, checkArguments(validator, sent as Dict), context);
         } catch (error) {
-          return toResult(failure(error));
+          reply = failure(error);
         }
+        return toResult(reply, gateway.credentials.inAnyReply);
       },
     );
   }

@@ -4,19 +4,28 @@ import type { Source } from './document/load.ts';
 import { GatewayError } from './error.ts';
 import { type DocumentName, namedByArgument, webAddress } from './locate.ts';
 import type { OpenApiOptions } from './options.ts';
-import { userInfoHeaders, withoutSecrets } from './secrets.ts';
+import { type Concealer, userInfoHeaders, withoutSecrets } from './secrets.ts';
 import { lowerCaseNames } from './values.ts';
 
 /** The HTTP headers that can name a document, in order of priority. */
 const DOCUMENT_HEADERS = ['url', 'x-openapi-url', 'x-openapi-spec-url'];
 
-function operatorsSource({ document, baseUrl, headers, documentHeaders }: OpenApiOptions): Source | undefined {
+function operatorsSource(options: OpenApiOptions, concealer: Concealer): Source | undefined {
+  const { document, baseUrl, headers, documentHeaders } = options;
   if (!document) return undefined;
   const url = /^(https?|file):\/\//i.test(String(document)) ? new URL(document) : pathToFileURL(String(document));
   const isOnApi = baseUrl !== undefined && new URL(baseUrl).origin === url.origin;
   const given = lowerCaseNames({ ...(isOnApi && headers), ...documentHeaders });
-  return { url, isOperators: true, headers: { ...userInfoHeaders(url), ...given } };
+  const label = concealer.inText(withoutSecrets(url, true));
+  return { url, label, isOperators: true, headers: { ...userInfoHeaders(url), ...given } };
 }
+
+const callersSource = (url: URL): Source => ({
+  url,
+  label: withoutSecrets(url),
+  isOperators: false,
+  headers: userInfoHeaders(url),
+});
 
 function namedByConnection(http: HttpHead | undefined): URL | undefined {
   if (!http) return undefined;
@@ -31,8 +40,8 @@ export class Locator {
   readonly #operators: Source | undefined;
   readonly #isSingle: boolean;
 
-  constructor(options: OpenApiOptions) {
-    this.#operators = operatorsSource(options);
+  constructor(options: OpenApiOptions, operatorsSecrets: Concealer) {
+    this.#operators = operatorsSource(options, operatorsSecrets);
     this.#isSingle = options.singleApi === true;
   }
 
@@ -42,11 +51,11 @@ export class Locator {
     const configured = named ?? operators?.url;
     const argument = namedByArgument(args);
     // Models copy `specUrl` from one reply into the next call.
-    const labelled = argument && [operators?.url, named].find((known) => known && withoutSecrets(known) === argument);
-    const url = labelled || (argument ? webAddress(argument) : configured);
+    const known = argument ? [operators, named && callersSource(named)] : [];
+    const labelled = known.find((one) => one?.label === argument);
+    const url = labelled?.url ?? (argument ? webAddress(argument) : configured);
     if (!url) return undefined;
-    const source =
-      operators?.url.href === url.href ? operators : { url, isOperators: false, headers: userInfoHeaders(url) };
+    const source = operators?.url.href === url.href ? operators : callersSource(url);
     if (this.#isSingle && !source.isOperators) {
       throw new GatewayError('This server offers one API only (--single-api).', { hint: 'Leave out url.' });
     }

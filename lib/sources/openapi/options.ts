@@ -12,6 +12,10 @@ export interface Limits {
   binaryBytes: number;
   /** A document together with the files that it refers to. */
   documentBytes: number;
+  /** The same for a document that a caller names. */
+  callerDocumentBytes: number;
+  /** The longest that work on a caller's document may keep other callers waiting. */
+  callerDocumentMs: number;
   /** One caller's variables and profiles. */
   stateBytes: number;
   /** How long unused state is kept. */
@@ -24,6 +28,8 @@ export const DEFAULT_LIMITS: Limits = {
   responseBytes: 16 * 2 ** 20,
   binaryBytes: 4 * 2 ** 20,
   documentBytes: 96 * 2 ** 20,
+  callerDocumentBytes: 16 * 2 ** 20,
+  callerDocumentMs: 2000,
   stateBytes: 64 * 2 ** 10,
   stateTtlMs: 24 * 3_600_000,
 };
@@ -63,7 +69,7 @@ export interface OpenApiOptions extends Filters {
   resolver?: Resolver;
 }
 
-const IS_WEB = /^https?:\/\//i;
+export const IS_WEB = /^https?:\/\//i;
 
 export function checkOptions({
   document,

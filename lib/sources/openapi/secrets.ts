@@ -3,24 +3,49 @@ import { percentDecode, percentEncode } from './request/styles.ts';
 
 export const HIDDEN = '[hidden]';
 
+/** Of "Bearer abc", the secret is "abc". */
+export const withoutScheme = (header: string): string => header.replace(/^[A-Za-z]+ (?=\S+$)/, '');
+
 /** Whether a header or query parameter may be a credential: by its name, or because its value is long and opaque. */
 export const isSecret = (name: string, value: string): boolean =>
   /auth|key|token|secret|pass|cookie|sig|session|cred|jwt/i.test(name) ||
-  (/^(?=.*\d)[\w+/=%.~-]{16,}$/.test(value) && !/(id|version|accept|agent|type)$/i.test(name));
+  (/^(?=.*\d)[\w+/=%.~-]{16,}$/.test(withoutScheme(value)) && !/(id|version|accept|agent|type)$/i.test(name));
 
-/** The credentials in the query of an address. */
-export const secretsInQuery = ({ searchParams }: URL): string[] =>
-  [...searchParams].filter(([name, value]) => isSecret(name, value)).map(([, value]) => value);
+/** Some APIs take their key as the user name, with no password. */
+export const secretOfLogin = (userAndPassword: string): string => userAndPassword.replace(/^[^:]*:(?=.)|:$/, '');
 
-/** A long segment that is hexadecimal, or mixes digits with both cases. Names, versions and UUIDs are neither. */
-const KEY_SEGMENT = /(?<=\/)(?=[^/]{24})(?:[\da-f]+|(?=[^/]*\d)(?=[^/]*[a-z])(?=[^/]*[A-Z])[^/]+)(?=\/|$)/g;
+/** What an API may echo of a secret header once it has parsed it: a password, or a member such as one cookie. */
+export function partsOfHeader(value: string): string[] {
+  if (/^basic /i.test(value)) return [secretOfLogin(Buffer.from(withoutScheme(value), 'base64').toString())];
+  return [...value.matchAll(/([\w.-]+)="?([^\s;,"=][^\s;,"]*)/g)].flatMap(([, name = '', part = '']) =>
+    part.length >= 12 || isSecret(name, part) ? part : [],
+  );
+}
 
-/** Some APIs take their key as part of the base address. */
-export const secretsInPath = ({ pathname }: URL): string[] => pathname.match(KEY_SEGMENT) ?? [];
-export const pathWithoutSecrets = ({ pathname }: URL): string => pathname.replace(KEY_SEGMENT, HIDDEN);
+/** A key may also be a whole part of a query, with no name. */
+const QUERY_PART = /(?<=[?&])([^&=]+=(?!=?(?:&|$)))?([^&]+)/g;
 
-/** Of "Bearer abc", the secret is "abc". */
-export const withoutScheme = (header: string): string => header.replace(/^[A-Za-z]+ (?=\S+$)/, '');
+/** The credentials in the query of an address, as written and as read. */
+export const secretsInQuery = ({ search }: URL): string[] =>
+  [...search.matchAll(QUERY_PART)].flatMap(([, label = '', value = '']) =>
+    isSecret(label.slice(0, -1), value) ? [value, percentDecode(value), percentDecode(value.replaceAll('+', ' '))] : [],
+  );
+
+/** A segment of a path, without the extension of a document. */
+const SEGMENT = /(?<=\/)[^/]+?(?=(\.json|\.ya?ml)?(\/|$))/g;
+const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/gi;
+
+/** It has a long unbroken run with several digits, or is longer and mixes digits with both cases. No name or UUID does. */
+const isKey = (segment: string): boolean =>
+  segment.split(/[\W_]/).some((run) => run.length >= 16 && /(\d.*){2}/.test(run)) ||
+  /^(?=.{24})(?=.*\d)(?=.*[a-z])(?=.*[A-Z])/.test(segment);
+
+/** Some APIs take their key as part of the path. */
+export const secretsInPath = ({ pathname }: URL): string[] =>
+  (pathname.match(SEGMENT) ?? []).filter(isKey).flatMap((key) => [key, percentDecode(key)]);
+
+export const pathWithoutSecrets = ({ pathname }: URL): string =>
+  pathname.replace(SEGMENT, (segment) => (isKey(segment) ? HIDDEN : segment));
 
 export const basic = (userAndPassword: string): string => `Basic ${Buffer.from(userAndPassword).toString('base64')}`;
 
@@ -28,12 +53,13 @@ export const basic = (userAndPassword: string): string => `Basic ${Buffer.from(u
 export const userInfoHeaders = ({ username, password }: URL): Record<string, string> =>
   username || password ? { authorization: basic(percentDecode(`${username}:${password}`)) } : {};
 
-/** An address without the credentials that it may hold. */
-export function withoutSecrets(address: URL): string {
+/** A document's address without the credentials that it may hold. In the operator's, a UUID may be all that guards it. */
+export function withoutSecrets(address: URL, isOperators = false): string {
   const url = new URL(address);
   url.username = url.password = '';
-  url.search = url.search.replace(/(?<=[?&])([^?&=]+)=([^&]*)/g, (pair, name, value) =>
-    isSecret(name, value) ? `${name}=${HIDDEN}` : pair,
+  if (isOperators && url.protocol !== 'file:') url.pathname = pathWithoutSecrets(url).replace(UUID, HIDDEN);
+  url.search = url.search.replace(QUERY_PART, (part, label = '', value) =>
+    isSecret(label.slice(0, -1), value) ? label + HIDDEN : part,
   );
   return url.href;
 }
@@ -66,7 +92,7 @@ export class Concealer {
   readonly #secrets: string[];
   readonly #pattern: RegExp | undefined;
 
-  private constructor(secrets: string[]) {
+  constructor(secrets: string[]) {
     this.#secrets = secrets;
     this.#pattern = patternFor(secrets);
   }
@@ -77,6 +103,10 @@ export class Concealer {
     const isSame = latest.length === secrets.length && latest.every((secret, at) => secret === secrets[at]);
     if (!isSame) Concealer.#latest = new Concealer(secrets);
     return Concealer.#latest;
+  }
+
+  get isEmpty(): boolean {
+    return this.#pattern === undefined;
   }
 
   finds(text: string): boolean {

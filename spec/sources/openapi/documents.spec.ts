@@ -200,6 +200,46 @@ test('a broken document gives an error that names the cause, and the next call t
   assert.equal((await search('')).count, 1);
 });
 
+test("a caller's document may have 16 MiB, and the operator's more", async (t) => {
+  const api = await startApi(t, {}, { '/spec': raw(JSON.stringify(SIMPLE).padEnd(2 ** 24 + 1)) });
+  const caller = (limits) => callerOf(gatewayServer({ document: api.spec, allowHosts: ['127.0.0.1'], limits }));
+  const url = `${api.spec}?mine`;
+  const refused = await caller().search('', { url });
+  assertFails(refused, /larger than the limit of 16777216 bytes/);
+  assert.match(refused.hint, /--caller-document-bytes/);
+  assert.equal((await caller().search('')).count, 1);
+  assert.equal(
+    (await caller({ callerDocumentBytes: 2 ** 25, callerDocumentMs: Infinity }).search('', { url })).count,
+    1,
+  );
+});
+
+test("work on a caller's document is stopped when it keeps others waiting, whatever its size", async (t) => {
+  const many = (length, entry) => Object.fromEntries(Array.from({ length }, (_, n) => [`/${n}`, entry]));
+  // Left alone, these take from seconds to hours.
+  const wide = many(20_000, {});
+  const nested = (inner) => ({ allOf: Array(8).fill({ $ref: `#/${inner}` }) });
+  const requestBody = bodyOf('application/json', { $ref: '#/a' });
+  const schemas = { a: nested('b'), b: nested('c'), c: nested('d'), d: nested('e'), e: object(wide) };
+  const shallow = { ...schemas, c: nested('e') };
+  const routes = {
+    '/paths': json(documentOf(many(20_000, { $ref: '#/wide' }), { wide })),
+    '/hits': json(documentOf(many(25, { post: { requestBody } }), shallow)),
+    '/call': json(documentOf({ '/a': { post: { operationId: 'op', requestBody } } }, schemas)),
+  };
+  const options = { allowHosts: ['127.0.0.1'], limits: { callerDocumentMs: 100 } };
+  const { api, search, execute, describe } = await operated(t, SIMPLE, options, routes);
+  const at = (path) => ({ url: api.origin + path });
+  const replies = [
+    await search('', at('/paths')),
+    await search('', at('/hits')),
+    await describe('op', { ...at('/call'), depth: 10 }),
+    await execute('op', { ...at('/call'), body: {} }),
+  ];
+  for (const reply of replies) assertFails(reply, /takes over 100 ms of work/);
+  assert.equal((await search('')).count, 1);
+});
+
 test('a document may refer to 2,000 files', async (t) => {
   const references = Array.from({ length: 2001 }, (_, n) => ({ $ref: `${n}.json` }));
   assertFails(await fromFiles(t, { 'a.json': { ...SIMPLE, references } }).search(''), /more than 2000 files/);

@@ -352,3 +352,114 @@ test('which addresses count as public (no connection is made)', async () => {
   const lookup = promisify(lookupWith(async () => ['127.0.0.1', '172.32.1.2'], isPublicAddress));
   assert.deepEqual(await lookup('mixed.test', { all: true }), [{ address: '172.32.1.2', family: 4 }]);
 });
+
+test("a key in the address of the operator's document is hidden, and specUrl still names that document", async (t) => {
+  const api = await startApi(t);
+  const uuid = '123e4567-e89b-12d3-a456-426614174000';
+  const cases = [
+    ['/KEY/spec.json', '0123456789abcdef'.repeat(2)],
+    ['/docs/KEY.json', 'pk_live_4ec39hqlyjwdarjt'],
+    ['/share/KEY/spec.json', uuid],
+    ['/KEY/spec.json', 'my-key'],
+    ['/spec.json?KEY', 'abcdef0123456789abc=='],
+    ['/spec.json?token=KEY', 'ab+cd%2Fef'],
+  ];
+  for (const [template, key] of cases) {
+    const address = template.replace('KEY', key);
+    const path = address.split('?')[0];
+    const document = simple({ servers: [{ url: key === uuid ? '/' : '.' }] });
+    if (key !== uuid) document.paths['/b'] = { $ref: `${api.origin}/gone${address}` };
+    api.routes = { [path]: json(document), [`/gone${path}`]: raw('', {}, 404) };
+    const options = { document: api.origin + address, credentials: { any: 'my-key' } };
+    const { search, execute, tool } = callerOf(gatewayServer(options));
+    const { specUrl, text } = await search('');
+    assert.equal(specUrl, api.origin + template.replace('KEY', '[hidden]'));
+    const call = await execute('op', { specUrl });
+    assert.equal(call.ok, true);
+    api.routes[path] = (response) => response.writeHead(500, key === uuid ? 'No' : `No ${key}`).end();
+    const stale = await tool('api_refetch_spec');
+    const failed = await callerOf(gatewayServer(options)).search('');
+    for (const shown of [text, call.text, stale.text, failed.text]) assert.ok(!shown.includes(key), shown);
+  }
+});
+
+test("a caller's own address, and names and versions in the operator's, are shown as they are", async (t) => {
+  const plain = '/orders-service-prod-2024-01-01/oauth2authorization/petstore-3.0.json?format=json&raw';
+  const theirs = `/${'0123456789abcdef'.repeat(2)}/spec.json`;
+  const api = await startApi(t, {}, { [plain.split('?')[0]]: json(simple()), [theirs]: json(simple()) });
+  const { search } = callerOf(gatewayServer({ ...OPEN, document: api.origin + plain }));
+  assert.equal((await search('')).specUrl, api.origin + plain);
+  assert.equal((await search('', { url: api.origin + theirs })).specUrl, api.origin + theirs);
+});
+
+test("a secret in the operator's document shows nowhere: not whole, not cut short, not to a search", async (t) => {
+  for (const [secret, padding] of [
+    ['zqxwvutsrq-0123456789', ''],
+    ['zqxwv-7', ''],
+    ['zqxwvutsrq-0123456789', ' '.repeat(2 ** 20)],
+  ]) {
+    const cutAt = (length) => `${'a'.repeat(length - 8)} ${secret} and so on`;
+    const parameters = [
+      parameter('query', 'k', { type: 'string', enum: [secret] }),
+      parameter('query', 'c', { const: secret }, { description: cutAt(400) }),
+      parameter('query', 'e', { enum: [cutAt(99), cutAt(196)] }, { required: true }),
+      parameter('query', 'n', { type: 'integer' }),
+    ];
+    const servers = [{ url: '/{key}', variables: { key: { default: secret } } }];
+    const document = simple({ servers }, { summary: cutAt(200), description: `Try ${secret}`, parameters });
+    document.paths['/b'] = { get: { operationId: 'lost', servers: [{ url: `{region}/${secret}` }] } };
+    document.paths['/c'] = { get: { operationId: 'broken', parameters: [{ $ref: '#/x' }] } };
+    const options = { credentials: { any: secret }, cacheDirectory: folderOf(t) };
+    const api = await startApi(t, {}, { '/spec': raw(JSON.stringify(document) + padding) });
+    // The copy in the file cache is from before the secret was configured.
+    const caller = (more) => callerOf(gatewayServer({ ...options, document: api.spec, ...more }));
+    const fresh = caller();
+    await fresh.search('');
+    await caller({ credentials: {} }).search('');
+    api.routes['/spec'] = raw('', {}, 502);
+    for (const { search, describe, execute } of [fresh, caller()]) {
+      const refused = await execute('op', { query: { k: 'x', c: 'x', e: 'x', n: 'x' } });
+      assertFails(refused, /^Invalid input: query.n: [^;]*$/);
+      const sent = await execute('op', { query: { k: secret, e: 'x' } });
+      assert.equal(api.last().url, `/${secret}/a?k=${secret}&e=x`);
+      const others = [search(''), describe('op'), execute('opp'), execute('lost'), execute('op', { query: { e: 1 } })];
+      for (const { text } of [refused, ...(await Promise.all(others))]) assert.doesNotMatch(text, /zqx/);
+      assert.deepEqual([sent.ok, (await search(secret.slice(0, 5))).count], [true, 0]);
+    }
+  }
+});
+
+test("a secret in a path of the operator's document, or beside a fault in it, is hidden too", async (t) => {
+  const options = { credentials: { any: 'zqxwvutsrq-0123456789' } };
+  const { api, execute, tool } = await operated(
+    t,
+    documentOf({ '/zqxwvutsrq-0123456789/a': { put: { operationId: 'op' } } }),
+    options,
+  );
+  const { path, text } = await execute('op');
+  assert.deepEqual([path, api.last().url], ['/[hidden]/a', '/zqxwvutsrq-0123456789/a']);
+  api.routes['/spec'] = raw('{"a": [zqxwvutsrq-0123456789}');
+  const broken = await tool('api_refetch_spec');
+  assertFails(broken, /not valid JSON.*line 1/);
+  assert.doesNotMatch(text + broken.text, /zqx/);
+});
+
+test('an error does not confirm a guess at a short secret', async (t) => {
+  const { execute } = await operated(t, simple(), { credentials: { any: 'Summer24' } });
+  assert.equal((await execute('op', { authProfile: 'Summer24' })).profileName, 'Summer24');
+});
+
+test("the parts of an operator's header are hidden where the API has parsed it", async (t) => {
+  const api = await startApi(t, simple(), { '/a': json({ seen: 'secret-0123456789', lang: 'en' }) });
+  const ways = [
+    { headers: { cookie: 'lang=en; sid=secret-0123456789' } },
+    { headers: { authorization: 'Token token="secret-0123456789"' } },
+    { headers: { authorization: `Basic ${btoa('me:secret-0123456789')}` } },
+    { headers: { 'x-access': 'Key secret-0123456789' } },
+    { baseUrl: api.origin.replace('//', '//secret-0123456789@') },
+  ];
+  for (const way of ways) {
+    const { data } = await callerOf(gatewayServer({ document: api.spec, ...way })).execute('op');
+    assert.deepEqual(data, { seen: '[hidden]', lang: 'en' });
+  }
+});

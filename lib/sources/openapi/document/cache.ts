@@ -1,11 +1,11 @@
 import { messageOf } from '../../../jsonrpc/errors.ts';
 import { Api } from '../api.ts';
-import { AccessDenied, GatewayError } from '../error.ts';
+import { AccessDenied, GatewayError, TooLarge } from '../error.ts';
 import type { Network } from '../net/network.ts';
 import type { Limits, OpenApiOptions } from '../options.ts';
-import { withoutSecrets } from '../secrets.ts';
+import { Concealer } from '../secrets.ts';
 import { rememberLast } from '../values.ts';
-import { type Loaded, loadDocument, type Source } from './load.ts';
+import { type Handling, inTurn, type Loaded, loadDocument, type Source } from './load.ts';
 
 const MAX_DOCUMENTS = 32;
 const MAX_TOTAL_BYTES = 128 * 2 ** 20;
@@ -13,6 +13,7 @@ const MAX_LOADING = 8;
 const FRESH_MS = 3_600_000;
 const RETRY_MS = 60_000;
 const HINT = 'Check that the address serves an OpenAPI document in JSON or YAML. If it is only down, try again later.';
+const LARGE_HINT = "The server's operator can serve it with --openapi, or raise --caller-document-bytes.";
 
 const keyOf = rememberLast(
   ({ isOperators, url, headers }: Source) => `${isOperators} ${url} ${JSON.stringify(headers)}`,
@@ -26,11 +27,13 @@ export class DocumentCache {
   readonly #network: Network;
   readonly #options: OpenApiOptions;
   readonly #limits: Limits;
+  readonly #concealer: Concealer;
 
-  constructor(network: Network, options: OpenApiOptions, limits: Limits) {
+  constructor(network: Network, options: OpenApiOptions, limits: Limits, operatorsSecrets: Concealer) {
     this.#network = network;
     this.#options = options;
     this.#limits = limits;
+    this.#concealer = operatorsSecrets;
   }
 
   get(source: Source, refetch = false): Api | Promise<Api> {
@@ -52,25 +55,34 @@ export class DocumentCache {
     return loading;
   }
 
+  async #handlingOf({ isOperators }: Source): Promise<Handling> {
+    if (isOperators) return { concealer: this.#concealer, watch: (work) => work() };
+    const { watchdog } = await import('./watchdog.ts');
+    return { concealer: new Concealer([]), watch: watchdog(this.#limits.callerDocumentMs) };
+  }
+
   async #load(key: string, source: Source): Promise<Api> {
+    const handling = await this.#handlingOf(source);
+    const { concealer, watch } = handling;
     const directory = source.url.protocol === 'file:' ? undefined : this.#options.cacheDirectory;
     const copy = directory ? new (await import('./disk.ts')).DiskCopy(directory, source) : undefined;
     let loaded: Loaded | undefined;
     let staleReason: string | undefined;
     try {
-      loaded = await loadDocument(source, this.#network, this.#limits);
+      loaded = await loadDocument(source, this.#network, this.#limits, handling);
     } catch (error) {
-      staleReason = `Failed to load OpenAPI spec: ${messageOf(error)}`;
+      staleReason = `Failed to load OpenAPI spec: ${concealer.inText(messageOf(error))}`;
       if (error instanceof AccessDenied) {
         this.#entries.delete(key);
         await copy?.remove();
-      } else loaded = this.#entries.get(key)?.api.loaded ?? (await copy?.read(staleReason));
+      } else loaded = this.#entries.get(key)?.api.loaded ?? (await copy?.read(staleReason, concealer));
       const details = error instanceof GatewayError ? error.details : {};
-      if (!loaded) throw new GatewayError(staleReason, { specUrl: withoutSecrets(source.url), hint: HINT, ...details });
+      const hint = error instanceof TooLarge && !source.isOperators ? LARGE_HINT : HINT;
+      if (!loaded) throw new GatewayError(staleReason, { specUrl: source.label, hint, ...details });
     }
-    const api = new Api(source, loaded, this.#options, staleReason);
+    const api = await inTurn(watch, () => new Api(source, loaded, this.#options, handling, staleReason));
     if (!staleReason) {
-      await copy?.write(loaded).catch((error) => {
+      await copy?.write(loaded, watch).catch((error) => {
         api.problems.push(`The document was not saved to the file cache: ${messageOf(error)}`);
       });
     }

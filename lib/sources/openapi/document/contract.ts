@@ -1,4 +1,5 @@
 import { GatewayError } from '../error.ts';
+import type { Concealer } from '../secrets.ts';
 import { asDict, asList, asText, type Dict, mapValues, member } from '../values.ts';
 import { isJsonType } from './media.ts';
 import { type Operation, splitTemplate } from './operations.ts';
@@ -130,7 +131,7 @@ function swaggerServer(root: Dict, address: URL): string {
 }
 
 /** The base address of an operation, or of the whole API. `address` is where the document came from. */
-export function serverOf(root: Dict, address: URL, operation?: Operation): URL {
+export function serverOf(root: Dict, address: URL, operation: Operation | undefined, concealer: Concealer): URL {
   const lists = [operation?.node.servers, operation?.pathItem.servers, root.servers].map(asList);
   const server = asDict(lists.find((list) => list.length > 0)?.[0]);
   const filled = asText(server.url).replace(/\{([^{}]*)\}/g, (placeholder, name) => {
@@ -142,7 +143,7 @@ export function serverOf(root: Dict, address: URL, operation?: Operation): URL {
   const absolute = text.startsWith('//') ? base + text : text;
   const url = !absolute.includes('{') && URL.canParse(absolute, address.href) ? new URL(absolute, address) : undefined;
   if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
-  throw new GatewayError(`The document's server address "${text}" does not say where the API is.`, {
+  throw new GatewayError(`The document's server address "${concealer.inText(text)}" does not say where the API is.`, {
     hint: "The server's operator can give the address with --base-url or API_BASE_URL.",
   });
 }

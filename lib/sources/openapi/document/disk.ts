@@ -3,8 +3,10 @@ import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/p
 import { join } from 'node:path';
 import { parseExact, stringifyExact } from '../../../jsonrpc/json.ts';
 import { GatewayError } from '../error.ts';
+import type { Concealer } from '../secrets.ts';
 import type { Dict } from '../values.ts';
-import type { Loaded, Source } from './load.ts';
+import { concealIn } from './conceal.ts';
+import type { Loaded, Source, Watch } from './load.ts';
 
 const FORMAT_VERSION = 1;
 const MAX_FILES = 32;
@@ -31,7 +33,7 @@ export class DiskCopy {
   }
 
   /** A missing or damaged copy is no copy. `failure` says why the document itself is not to be had. */
-  async read(failure: string): Promise<Loaded | undefined> {
+  async read(failure: string, concealer: Concealer): Promise<Loaded | undefined> {
     const saved = await readFile(this.#path, 'utf8')
       .then((text) => parseExact(text, Infinity))
       .catch(() => undefined);
@@ -40,7 +42,10 @@ export class DiskCopy {
       throw new GatewayError(failure, { hint: 'A newer plainwire saved the cached copy. Upgrade to use it.' });
     }
     // Servers may share the folder, and one's own document may have been fetched from where another's callers cannot.
-    return version === FORMAT_VERSION && isOperators === this.#isOperators ? (document as Loaded) : undefined;
+    if (version !== FORMAT_VERSION || isOperators !== this.#isOperators) return undefined;
+    // It may have been saved before a secret was configured.
+    concealIn(document as Dict, concealer);
+    return document as Loaded;
   }
 
   remove(): Promise<void> {
@@ -48,11 +53,11 @@ export class DiskCopy {
   }
 
   /** Saves atomically, for the owner's eyes only: the document may have needed credentials. */
-  async write(document: Loaded): Promise<void> {
+  async write(document: Loaded, watch: Watch): Promise<void> {
     await mkdir(this.#directory, { recursive: true, mode: 0o700 });
     const draft = join(this.#directory, `${randomUUID()}.tmp`);
     try {
-      const text = stringifyExact({ version: FORMAT_VERSION, isOperators: this.#isOperators, document });
+      const text = watch(() => stringifyExact({ version: FORMAT_VERSION, isOperators: this.#isOperators, document }));
       await writeFile(draft, text, { mode: 0o600 });
       await rename(draft, this.#path);
     } finally {

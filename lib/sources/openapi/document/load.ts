@@ -1,17 +1,20 @@
 import { closeSync, openSync, read, statSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { messageOf } from '../../../jsonrpc/errors.ts';
-import { AccessDenied } from '../error.ts';
+import { AccessDenied, GatewayError, TooLarge } from '../error.ts';
 import { isWeb, type Network } from '../net/network.ts';
 import type { Limits } from '../options.ts';
-import { isSecret, withoutScheme } from '../secrets.ts';
+import { type Concealer, isSecret, withoutScheme } from '../secrets.ts';
 import { asDict, type Dict } from '../values.ts';
+import { concealIn } from './conceal.ts';
 import { outline } from './outline.ts';
 import { bundle } from './references.ts';
 
 /** A document to load, and on whose behalf. */
 export interface Source {
   url: URL;
+  /** `url` as replies show it. */
+  label: string;
   /** The operator configured it; otherwise a caller named it. */
   isOperators: boolean;
   /** Credentials for the origin of `url`. */
@@ -25,6 +28,22 @@ export interface Loaded {
   address: string;
   problems: string[];
   bytes: number;
+}
+
+/** Runs synchronous work on a document, and may stop it with a `GatewayError`. */
+export type Watch = <Result>(work: () => Result) => Result;
+
+/** What a document is not trusted with: the operator's with the operator's secrets, and a caller's with time. */
+export interface Handling {
+  concealer: Concealer;
+  watch: Watch;
+}
+
+/** Lets other callers in after one step of a load, so that they never wait for several. */
+export async function inTurn<Result>(watch: Watch, step: () => Result): Promise<Result> {
+  const result = watch(step);
+  await new Promise(setImmediate);
+  return result;
 }
 
 const OUTLINE_FROM_BYTES = 2 ** 20;
@@ -45,7 +64,10 @@ async function readAtOnce(url: URL, size: number): Promise<Buffer> {
   }
 }
 
-async function parse(body: Buffer): Promise<{ value: unknown; isSelfContained: boolean }> {
+async function parse(
+  body: Buffer,
+  { concealer, watch }: Handling,
+): Promise<{ value: unknown; isSelfContained: boolean }> {
   const text = new TextDecoder().decode(body);
   if (/^\s*</.test(text))
     throw new Error('it is a web page or XML; give the address of the JSON or YAML behind the page');
@@ -53,20 +75,31 @@ async function parse(body: Buffer): Promise<{ value: unknown; isSelfContained: b
   let jsonError: unknown;
   if (/^\s*[{[]/.test(text)) {
     try {
-      return { value: JSON.parse(text), isSelfContained: !OTHER_FILE.test(text) };
+      return await inTurn(watch, () => ({ value: JSON.parse(text), isSelfContained: !OTHER_FILE.test(text) }));
     } catch (error) {
+      if (error instanceof GatewayError) throw error;
       jsonError = error;
     }
   }
   const { parseYaml } = await import('../../../yaml/index.ts');
   try {
-    return { value: parseYaml(text), isSelfContained: false };
+    return { value: await inTurn(watch, () => parseYaml(text)), isSelfContained: false };
   } catch (error) {
-    throw new Error(`it is not valid ${jsonError ? 'JSON' : 'YAML'}: ${messageOf(jsonError ?? error)}`);
+    if (error instanceof GatewayError) throw error;
+    // The JSON parser quotes the text around a fault, which may be a piece of a secret.
+    const cause = concealer.finds(text) ? error : (jsonError ?? error);
+    throw new Error(`it is not valid ${jsonError ? 'JSON' : 'YAML'}: ${messageOf(cause)}`);
   }
 }
 
-export async function loadDocument(source: Source, network: Network, limits: Limits): Promise<Loaded> {
+export async function loadDocument(
+  source: Source,
+  network: Network,
+  limits: Limits,
+  handling: Handling,
+): Promise<Loaded> {
+  const { concealer, watch } = handling;
+  const mostBytes = Math.min(limits.documentBytes, source.isOperators ? Infinity : limits.callerDocumentBytes);
   const deadline = performance.now() + limits.timeoutMs;
   const secrets = Object.entries(source.headers).flatMap(([name, value]) =>
     isSecret(name, value) ? withoutScheme(value) : [],
@@ -75,7 +108,7 @@ export async function loadDocument(source: Source, network: Network, limits: Lim
 
   function count(size: number): void {
     bytes += size;
-    if (bytes > limits.documentBytes) throw new Error(`it is larger than the limit of ${limits.documentBytes} bytes`);
+    if (bytes > mostBytes) throw new TooLarge('it', mostBytes);
   }
 
   async function fetchFile(url: URL, referrer?: URL): Promise<{ body: Buffer; url: URL }> {
@@ -88,7 +121,7 @@ export async function loadDocument(source: Source, network: Network, limits: Lim
     if (!isWeb(url)) throw new Error('only http and https addresses are followed');
     const headers = { accept: 'application/json, */*', ...(url.origin === source.url.origin && source.headers) };
     // Referenced files load side by side, so each gets a smaller allowance.
-    const maxBytes = referrer ? Math.min(limits.responseBytes, limits.documentBytes) : limits.documentBytes;
+    const maxBytes = referrer ? Math.min(limits.responseBytes, mostBytes) : mostBytes;
     const trust = source.isOperators ? 'any' : 'none';
     const response = await network.send({ method: 'GET', url, headers }, { trust, deadline, maxBytes, secrets });
     const outcome = `${response.status} ${response.statusText}`.trim();
@@ -104,16 +137,21 @@ export async function loadDocument(source: Source, network: Network, limits: Lim
 
   async function readPart(url: URL, referrer: URL) {
     const file = await fetchFile(url, referrer);
-    return { ...(await parse(file.body)), url: file.url };
+    return { ...(await parse(file.body, handling)), url: file.url };
   }
 
   const { body, url } = await fetchFile(source.url);
-  const outlined = body.length >= OUTLINE_FROM_BYTES && outline(body);
-  const { value, isSelfContained } = outlined ? { value: outlined, isSelfContained: true } : await parse(body);
+  const outlined =
+    body.length >= OUTLINE_FROM_BYTES &&
+    (await inTurn(watch, () => outline(body, (part) => concealIn(part, concealer))));
+  const { value, isSelfContained } = outlined
+    ? { value: outlined, isSelfContained: true }
+    : await parse(body, handling);
   const root = asDict(value);
   if (!root.openapi && !root.swagger && !root.paths) {
     throw new Error('it is not an OpenAPI document: it has no "openapi", "swagger" or "paths"');
   }
-  const problems = isSelfContained ? [] : await bundle(root, url, readPart);
+  const problems = isSelfContained ? [] : await bundle(root, url, readPart, watch);
+  if (!outlined) concealIn(root, concealer);
   return { root, address: isWeb(url) ? url.origin + url.pathname : url.href, problems, bytes };
 }

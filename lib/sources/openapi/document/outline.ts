@@ -38,12 +38,17 @@ function endOfValue(bytes: Uint8Array, view: DataView, start: number): number {
   return length;
 }
 
+/** Changes an object in place. It is given each part as it is parsed, under its key. */
+type Revise = (part: Dict) => void;
+
 class Outliner {
   at = 0;
   readonly #bytes: Buffer;
   readonly #view: DataView;
+  readonly #revise: Revise;
 
-  constructor(bytes: Buffer) {
+  constructor(bytes: Buffer, revise: Revise) {
+    this.#revise = revise;
     this.#bytes = bytes;
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
@@ -75,17 +80,24 @@ class Outliner {
   #defer(object: Dict, key: string): void {
     const start = this.at;
     const end = endOfValue(this.#bytes, this.#view, start);
-    let value: unknown;
+    let part: Dict | undefined;
     const get = () => {
-      try {
-        value ??= JSON.parse(this.#bytes.toString('utf8', start, end));
-        return value;
-      } catch {
-        throw new GatewayError(`The document's "${key}", at byte ${start}, is not valid JSON.`);
-      }
+      part ??= this.#parse(key, start, end);
+      return part[key];
     };
     Object.defineProperty(object, key, { get, enumerable: true, configurable: true });
     this.at = end;
+  }
+
+  #parse(key: string, start: number, end: number): Dict {
+    const part: Dict = Object.create(null);
+    try {
+      part[key] = JSON.parse(this.#bytes.toString('utf8', start, end));
+    } catch {
+      throw new GatewayError(`The document's "${key}", at byte ${start}, is not valid JSON.`);
+    }
+    this.#revise(part);
+    return part;
   }
 
   #expect(byte: number): void {
@@ -98,8 +110,8 @@ class Outliner {
  * A JSON document whose components are parsed on first use. Gives nothing for one that has to be read whole: it is
  * not plain JSON, or it refers to other files.
  */
-export function outline(bytes: Buffer): Dict | undefined {
-  const outliner = new Outliner(bytes);
+export function outline(bytes: Buffer, revise: Revise = () => {}): Dict | undefined {
+  const outliner = new Outliner(bytes, revise);
   try {
     const root = outliner.object((key) => LEVELS.get(key) ?? 0);
     if (outliner.next() !== undefined) return undefined;

@@ -3,6 +3,7 @@ import { isObject } from '../../../jsonrpc/json.ts';
 import { GatewayError } from '../error.ts';
 import { percentDecode } from '../request/styles.ts';
 import { asDict, type Dict, member } from '../values.ts';
+import type { Watch } from './load.ts';
 
 /** Where `bundle` keeps the other files of a document, so that every reference becomes a local one. */
 const FILES = 'x-plainwire-files';
@@ -67,7 +68,7 @@ const isSchemaMap = (node: unknown): boolean => Object.values(asDict(node)).ever
  * Loads the files that `root` refers to into `root` itself and points the references at them.
  * Returns a sentence for each file that could not be loaded; only what depends on it is lost.
  */
-export async function bundle(root: Dict, address: URL, load: Loader): Promise<string[]> {
+export async function bundle(root: Dict, address: URL, load: Loader, watch: Watch): Promise<string[]> {
   const problems: string[] = [];
   const files: unknown[] = [];
   const prefixes = new Map([[address.href, '#']]);
@@ -88,14 +89,14 @@ export async function bundle(root: Dict, address: URL, load: Loader): Promise<st
     }
   }
 
-  scan(root, address);
+  watch(() => scan(root, address));
   while (queue.length > 0) {
     const loads = queue.splice(0, PARALLEL_LOADS).map(async ({ url, base, name, index }) => {
       try {
         const file = await load(url, base);
         files[index] = file.value;
         if (!prefixes.has(file.url.href)) prefixes.set(file.url.href, `#/${FILES}/${index}`);
-        scan(file.value, file.url);
+        watch(() => scan(file.value, file.url));
       } catch (error) {
         prefixes.set(url.href, '');
         problems.push(`${shown(name)} was not loaded: ${messageOf(error)}`);

@@ -4,6 +4,7 @@ import { LONGEST_TIMER_MS } from '../../../protocol/timers.ts';
 import type { Context } from '../../../server/index.ts';
 import { VERSION } from '../../../version.ts';
 import { isRead } from '../document/operations.ts';
+import { TooLarge } from '../error.ts';
 
 export interface HttpRequest {
   method: string;
@@ -43,7 +44,7 @@ const UNWATCHED_MS = 20;
 
 const USER_AGENT = `plainwire/${VERSION}`;
 
-const tooLarge = (maxBytes: number) => new Error(`the response is larger than the limit of ${maxBytes} bytes`);
+const tooLarge = (maxBytes: number) => new TooLarge('the response', maxBytes);
 
 /** One request and its whole response, still compressed. */
 export function exchange(pool: Pool, request: HttpRequest, bounds: Bounds): Promise<HttpResponse> {

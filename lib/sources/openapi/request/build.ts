@@ -6,7 +6,7 @@ import { isJsonType } from '../document/media.ts';
 import { isRead, type Operation } from '../document/operations.ts';
 import { invalidInput } from '../error.ts';
 import type { HttpRequest } from '../net/exchange.ts';
-import { HIDDEN, pathWithoutSecrets } from '../secrets.ts';
+import { HIDDEN } from '../secrets.ts';
 import { asDict, type Dict } from '../values.ts';
 import { encodeBody } from './body.ts';
 import type { Credential } from './credentials.ts';
@@ -161,6 +161,6 @@ export function buildRequest(
     return `${base.origin}${basePath.replace(/\/$/, '')}${path}${query && (path.includes('?') ? '&' : '?')}${query}`;
   };
   const url = new URL(address(base.pathname, base.search.slice(1), percentEncode));
-  const shown = address(api.isOperators ? pathWithoutSecrets(base) : base.pathname, '', () => HIDDEN);
+  const shown = address(api.shownPath(base), '', () => HIDDEN);
   return { request: { method, url, headers, body }, shownUrl: clip(shown, MAX_URL_SHOWN) };
 }

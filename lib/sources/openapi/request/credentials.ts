@@ -1,9 +1,18 @@
 import type { Api } from '../api.ts';
 import { type Contract, securitySchemesOf } from '../document/contract.ts';
-import type { OpenApiOptions } from '../options.ts';
-import { basic, isSecret, secretsInPath, secretsInQuery, userInfoHeaders, withoutScheme } from '../secrets.ts';
+import { IS_WEB, type OpenApiOptions } from '../options.ts';
+import {
+  basic,
+  Concealer,
+  isSecret,
+  partsOfHeader,
+  secretOfLogin,
+  secretsInPath,
+  secretsInQuery,
+  userInfoHeaders,
+  withoutScheme,
+} from '../secrets.ts';
 import { asText, type Dict, loosely, lowerCaseNames } from '../values.ts';
-import { percentDecode } from './styles.ts';
 
 /** A value that the gateway adds to a request. */
 export interface Credential {
@@ -52,7 +61,7 @@ export const fromToken = (token: string): Credential => ({
 function fromScheme(scheme: Dict, secret: string): Credential {
   if (scheme.type === 'apiKey') return credential(asText(scheme.in), asText(scheme.name), secret, false);
   const kind = asText(scheme.type === 'http' ? scheme.scheme : scheme.type);
-  if (kind.toLowerCase() === 'basic') return authorization(basic(secret), false, secret.replace(/^[^:]*:(?=.)|:$/, ''));
+  if (kind.toLowerCase() === 'basic') return authorization(basic(secret), false, secretOfLogin(secret));
   return authorization(
     withPrefix(scheme.type === 'http' && kind.toLowerCase() !== 'bearer' ? kind : 'Bearer', secret),
     false,
@@ -62,11 +71,15 @@ function fromScheme(scheme: Dict, secret: string): Credential {
 const fromHeaders = (headers: Record<string, string> = {}): Credential[] =>
   Object.entries(headers).map(([name, value]) => {
     const header = credential('header', name, value, true);
-    return isSecret(name, value) ? header : { ...header, secrets: [] };
+    return { ...header, secrets: isSecret(name, value) ? [...header.secrets, ...partsOfHeader(value)] : [] };
   });
 
 /** The operator's credentials, which serve the operator's document only. */
 export class OperatorCredentials {
+  /** For the document, which may show them. A plain word, such as "admin", is there by chance, and is needed. */
+  readonly inDocument: Concealer;
+  /** For text that may quote a caller, where hiding a short secret would confirm a guess at it. */
+  readonly inAnyReply: Concealer;
   readonly #secrets: Map<string, string>;
   readonly #headers: Credential[];
   readonly #origins: Set<string>;
@@ -80,7 +93,7 @@ export class OperatorCredentials {
     );
     const all = { ...(baseUrl && userInfoHeaders(new URL(baseUrl))), ...lowerCaseNames(headers) };
     this.#headers = fromHeaders(all);
-    const addresses = [baseUrl, document].filter((one) => URL.canParse(String(one))).map((one) => new URL(String(one)));
+    const addresses = [baseUrl, document].flatMap((one) => (IS_WEB.test(String(one)) ? new URL(String(one)) : []));
     const sent = [all, documentHeaders, ...addresses.map(userInfoHeaders)].flatMap(fromHeaders);
     const hidden = [
       ...[...this.#secrets.values()].flatMap((secret) =>
@@ -88,10 +101,12 @@ export class OperatorCredentials {
       ),
       ...this.#secrets.values(),
       ...sent.flatMap(({ secrets }) => secrets),
-      ...addresses.flatMap((address) => [percentDecode(address.password), ...secretsInQuery(address)]),
-      ...(baseUrl ? secretsInPath(new URL(baseUrl)) : []),
+      ...addresses.flatMap((address) => [...secretsInPath(address), ...secretsInQuery(address)]),
     ];
     this.#hidden = [...new Set(hidden)].filter(Boolean);
+    const keys = this.#hidden.filter((secret) => !/^[a-z]{1,12}$/i.test(secret));
+    this.inDocument = new Concealer(keys);
+    this.inAnyReply = new Concealer(keys.filter((key) => key.length >= 12));
     this.#origins = new Set(credentialOrigins.map((origin) => new URL(origin).origin));
   }
 

@@ -1,7 +1,9 @@
 import { isObject, parseExact } from '../../../jsonrpc/json.ts';
 import { compileSchema, type Validator } from '../../../schema/index.ts';
 import { resolveLeniently } from '../document/references.ts';
+import { HIDDEN } from '../secrets.ts';
 import { asDict, asList, type Dict, isRounded, mapValues } from '../values.ts';
+import { textOf } from './styles.ts';
 
 const TYPES = new Set<unknown>(['string', 'number', 'integer', 'boolean', 'array', 'object', 'null']);
 const BOUNDS = ['minimum', 'maximum'];
@@ -19,7 +21,7 @@ function assertionsOf(schema: Dict): Dict {
   const choices = schema.type === 'array' ? [] : schema.const === undefined ? asList(schema.enum) : [schema.const];
   // YAML reads an unquoted 1.0 or true in a list of strings as something else.
   const spelled = types.includes('string') ? choices.filter((one) => typeof one !== 'object').map(String) : [];
-  if (choices.length > 0 && !choices.some(isRounded))
+  if (choices.length > 0 && !choices.some((one) => isRounded(one) || textOf(one).includes(HIDDEN)))
     kept.enum = [...new Set([...choices, ...spelled, ...(nulls ? [null] : [])])];
   for (const key of BOUNDS) if (typeof schema[key] === 'number' && !isRounded(schema[key])) kept[key] = schema[key];
   for (const key of COUNTS) if (Number.isSafeInteger(schema[key]) && Number(schema[key]) >= 0) kept[key] = schema[key];

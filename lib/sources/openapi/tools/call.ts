@@ -116,7 +116,12 @@ export async function callOperation(
   const session = await gateway.session(args, context);
   const warnings: string[] = [];
   const given = values ? { ...args, pathParams: { ...values, ...args.pathParams } } : args;
-  const { request, shownUrl: url, release, secrets } = prepare(gateway, api, operation, given, session, warnings);
+  const {
+    request,
+    shownUrl: url,
+    release,
+    secrets,
+  } = api.watch(() => prepare(gateway, api, operation, given, session, warnings));
   if (release.bindsAny) await release.bind();
 
   const response = await gateway.network
@@ -149,7 +154,7 @@ export async function callOperation(
     }
     const named = namedByArgument(args) ? api.origin : undefined;
     if (named !== session.state.lastOrigin) await session.noteOrigin(named);
-    await session.keepResponse(() => withData({ status, url, method, headers, truncated }, dataJson));
+    await session.keepResponse(() => withData(JSON.stringify({ status, url, method, headers, truncated }), dataJson));
   } catch (error) {
     // The API has acted, so its answer must reach the caller whatever becomes of the state.
     warnings.push(messageOf(error));

@@ -1,12 +1,12 @@
 import type { Context } from '../../../server/index.ts';
-import type { Api, OperationName } from '../api.ts';
+import type { OperationName } from '../api.ts';
 import { describe } from '../describe.ts';
 import { GatewayError } from '../error.ts';
 import type { Gateway } from '../gateway.ts';
 import type { DocumentName } from '../locate.ts';
 import { fitToBudget } from '../response/budget.ts';
 import { hitFor } from '../search/hit.ts';
-import { Concealer } from '../secrets.ts';
+import { asDict } from '../values.ts';
 import type { Reply } from './reply.ts';
 
 /** So many hits also name their optional inputs. */
@@ -18,22 +18,18 @@ const clamp = (value: number, most: number): number => Math.min(Math.max(Math.fl
 const someOf = (problems: string[]): string[] | undefined =>
   problems.length > 0 ? problems.slice(0, MAX_PROBLEMS_SHOWN) : undefined;
 
-/** A document may show the key that fetched it. A plain word, such as "admin", is there by chance, and is needed. */
-function concealed<Value>(gateway: Gateway, api: Api, value: Value): Value {
-  const keys = gateway.credentials.secretsFor(api).filter((secret) => !/^[a-z]{1,12}$/i.test(secret));
-  return Concealer.of(keys).inValue(value) as Value;
-}
-
 export async function search(
   gateway: Gateway,
   args: DocumentName & { query: string; limit?: number; sessionId?: string },
   context: Context,
 ): Promise<Reply> {
   const api = await gateway.apiToExplore(args, context);
-  const hits = api
-    .search(args.query, clamp(args.limit || 25, 100))
-    .map((found, at) => hitFor(api, found, gateway.credentials, at < DETAILED_HITS));
-  const { value, cuts } = fitToBudget(concealed(gateway, api, hits), gateway.limits.replyBytes);
+  const hits = api.watch(() =>
+    api
+      .search(args.query, clamp(args.limit || 25, 100))
+      .map((found, at) => hitFor(api, found, gateway.credentials, at < DETAILED_HITS)),
+  );
+  const { value, cuts } = fitToBudget(api.concealer.inValue(hits), gateway.limits.replyBytes);
   const operations = value as unknown[];
   return {
     fields: {
@@ -56,8 +52,9 @@ export async function describeOperation(
   context: Context,
 ): Promise<Reply> {
   const api = await gateway.apiToExplore(args, context);
-  const description = describe(api, api.find(args).operation, clamp(args.depth || 3, 10), gateway.limits.replyBytes);
-  return { fields: { ok: true, ...api.label, ...concealed(gateway, api, description) } };
+  const { operation } = api.find(args);
+  const description = api.watch(() => describe(api, operation, clamp(args.depth || 3, 10), gateway.limits.replyBytes));
+  return { fields: { ok: true, ...api.label, ...asDict(api.concealer.inValue(description)) } };
 }
 
 export async function refetch(gateway: Gateway, args: DocumentName, context: Context): Promise<Reply> {

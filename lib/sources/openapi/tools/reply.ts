@@ -3,6 +3,7 @@ import { stringifyExact } from '../../../jsonrpc/json.ts';
 import { textContent } from '../../../protocol/shape.ts';
 import type { CallToolResult, Content } from '../../../protocol/types.ts';
 import { GatewayError } from '../error.ts';
+import type { Concealer } from '../secrets.ts';
 import type { Dict } from '../values.ts';
 
 export interface Reply {
@@ -13,9 +14,8 @@ export interface Reply {
   attachment?: Content | undefined;
 }
 
-/** A response is the bulk of a reply, and is serialised only once. */
-export const withData = (fields: Dict, dataJson: string): string =>
-  `${stringifyExact(fields).slice(0, -1)},"data":${dataJson}}`;
+/** Adds `data` to the JSON of an object. A response is the bulk of a reply, and is serialised only once. */
+export const withData = (json: string, dataJson: string): string => `${json.slice(0, -1)},"data":${dataJson}}`;
 
 export function failure(error: unknown): Reply {
   const details = error instanceof GatewayError ? error.details : { hint: 'Check the arguments, or try again later.' };
@@ -23,8 +23,10 @@ export function failure(error: unknown): Reply {
 }
 
 /** Text only: clients that re-read structured content round its large integers. */
-export function toResult({ fields, dataJson, isError, attachment }: Reply): CallToolResult {
-  const text = textContent(dataJson ? withData(fields, dataJson) : stringifyExact(fields));
+export function toResult({ fields, dataJson, isError, attachment }: Reply, concealer: Concealer): CallToolResult {
+  let json = stringifyExact(fields);
+  if (concealer.finds(json)) json = stringifyExact(concealer.inValue(fields));
+  const text = textContent(dataJson ? withData(json, dataJson) : json);
   const content = attachment ? [text, attachment] : [text];
   return isError ? { content, isError } : { content };
 }

@@ -1,0 +1,28 @@
+import { createContext, Script } from 'node:vm';
+import { LONGEST_TIMER_MS } from '../../../protocol/timers.ts';
+import { GatewayError } from '../error.ts';
+import type { Watch } from './load.ts';
+
+// Node can interrupt synchronous code only below a script, so this one does nothing but call back.
+const callBack = new Script('work()');
+const context = createContext();
+
+/**
+ * Stops work that keeps other callers waiting for over `ms`. A limit on size cannot: through references and aliases,
+ * a small document stands for any amount of work.
+ */
+export const watchdog =
+  (ms: number): Watch =>
+  (work) => {
+    context.work = work;
+    try {
+      return callBack.runInContext(context, { timeout: Math.min(Math.ceil(ms), LONGEST_TIMER_MS) });
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+      throw new GatewayError(`The document takes over ${ms} ms of work at a stretch.`, {
+        hint: "Name a smaller one, or ask the server's operator to serve it with --openapi, which has no such limit.",
+      });
+    } finally {
+      context.work = undefined;
+    }
+  };

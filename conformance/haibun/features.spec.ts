@@ -100,6 +100,7 @@ for (const host of HOSTS) {
       );
       assert.deepEqual(counts.map(seen).sort(), [1, 2, 3, 4, 5, 6]);
       assert.equal((await first.call('Probe-explode')).isError, true);
+      await first.ok('Probe-stray');
 
       const failed = await execute(url, host.is('MY_VAR', 'goodbye'));
       assert.deepEqual([failed.status, failed.ok], [200, false]);

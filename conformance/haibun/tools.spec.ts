@@ -18,8 +18,8 @@ for (const host of [...HOSTS, HOST_2_0]) {
         'debugger-stepper',
       ];
       const folder = workspace(host, { steppers });
-      const env = { ...EXECUTOR, HAIBUN_ENV: 'DB_PASSWORD=hunter22, COLOUR=red' };
-      const { client, call, ok, names } = await stdioAgent(t, serveCommand(join(folder, 'tests')), tmpdir(), env);
+      const env = { ...EXECUTOR, HAIBUN_ENV: 'DB_PASSWORD=hunter22, COLOUR=red, DOOR=open sesame, STAGE=staging' };
+      const { client, call, ok, names, log } = await stdioAgent(t, serveCommand(join(folder, 'tests')), tmpdir(), env);
 
       await t.test('a tool has a description and a schema from its placeholders', async () => {
         const set = (await client.listTools()).tools.find(({ name }) => name === `${Variables}-set`);
@@ -95,6 +95,24 @@ for (const host of [...HOSTS, HOST_2_0]) {
         if (version !== '1.40.6') await ok('VariablesStepper-is', { what: 'COLOUR', value: 'red' });
       });
 
+      await t.test('no step shows an environment variable to a call that names it, nor a copy of it', async () => {
+        const replies = [await call('VariablesStepper-is', { what: 'DOOR', value: '?' })];
+        replies.push(await call('VariablesStepper-display', { what: 'DOOR' }));
+        if (version === '3.10.0') {
+          await ok('VariablesStepper-compose', { what: 'copy', template: 'say {DOOR}' });
+          replies.push(await ok('VariablesStepper-display', { what: 'copy' }));
+          assert.match(replies.at(-1).result.output.join(), /say \[secret\]/);
+        }
+        assert.doesNotMatch(JSON.stringify(replies), /sesame/);
+        assert.deepEqual(seen(await ok('Probe-echo', { text: 'staging' })), { text: 'staging' });
+      });
+
+      await t.test('a rejection that a step leaves behind is logged, and the server goes on', async () => {
+        await ok('Probe-stray');
+        await until(() => log().includes('nobody awaits this'));
+        await ok('Probe-quiet');
+      });
+
       await t.test("a result holds no option's token, and only so many lines of output", async () => {
         assert.deepEqual(seen(await ok('Probe-echo', { text: `a ${TOKEN}` })), { text: 'a [secret]' });
         const { output } = (await ok('Probe-chatter')).result;
@@ -143,7 +161,8 @@ for (const host of [...HOSTS, HOST_2_0]) {
       const folder = workspace(host);
       const { call, names } = await stdioAgent(t, serveCommand('tests'), folder, {
         [`${SERVER}_INCLUDE`]: 'Probe-*, Probe-marked, VariablesStepper-set, *Env',
-        [`${SERVER}_EXCLUDE`]: 'Probe-twin*,Probe-e*,Probe-c*,Probe-read,Probe-hooks,Probe-kept,Probe-print',
+        [`${SERVER}_EXCLUDE`]:
+          'Probe-twin*,Probe-e*,Probe-c*,Probe-read,Probe-hooks,Probe-kept,Probe-print,Probe-stray',
         [`${SERVER}_TIMEOUT_MS`]: '500',
       });
       assert.deepEqual(await names(), [`${Variables}-set`, 'Probe-quiet', 'Probe-marked', 'Probe-block']);

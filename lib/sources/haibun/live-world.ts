@@ -5,7 +5,7 @@ import { closestSteps } from './closest.ts';
 import { StepError } from './errors.ts';
 import { findRunningHaibun, type Installation } from './installation.ts';
 import { StepQueue } from './queue.ts';
-import { report, secretsAmong } from './report.ts';
+import { report, secretsAmong, valuesNamedBy } from './report.ts';
 import { bind, describeSteps, type Step } from './steps.ts';
 import type { Action, FeatureStep, Stepper, StepResult, World } from './types.ts';
 import { featureStep, stepperOptions } from './versions.ts';
@@ -52,7 +52,9 @@ export async function liveWorld(
   const resolver = dialect.resolver(Resolver, steppers, world);
   const steps = describeSteps(steppers);
   const optionSecrets = secretsAmong(stepperOptions(world));
-  const reported = (outcome: unknown) => report(outcome, [...optionSecrets, ...dialect.secrets(world)]);
+  // Steps such as `show var` and `compose` would print the environment a name at a time, at once or through a copy.
+  const askedFor = new Set<string>();
+  const reported = (outcome: unknown) => report(outcome, [...optionSecrets, ...askedFor, ...dialect.secrets(world)]);
 
   async function perform(sentence: string, action: Action, path: string): Promise<StepResult> {
     const step = featureStep(sentence, action, path, parent, ++shared.stepsRun);
@@ -89,6 +91,7 @@ export async function liveWorld(
     steps,
     call(step, args, signal) {
       const { sentence, values } = bind(step, args);
+      for (const value of valuesNamedBy(values, world.options[dialect.environment] as object)) askedFor.add(value);
       const action = { stepperName: step.stepperName, actionName: step.actionName, step: step.step };
       const start = () =>
         perform(sentence, { ...action, ...dialect.literals(values, step, world) }, `/mcp/${step.name}`);

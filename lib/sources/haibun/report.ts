@@ -6,16 +6,28 @@ const MAX_VALUES = 100_000;
 const MIN_SECRET_LENGTH = 4;
 const SECRET_NAME =
   /passw|passphrase|secret|token|credential|cookie|(^|_|api)(key|pass|pwd|auth|authorization|jwt)($|_)/i;
-const URL_PASSWORD = /:\/\/[^/:@]*:([^/]+)@/;
+/** The password in a URL, or the user name where there is none. */
+const URL_LOGIN = /:\/\/(?:[^/:@]*:([^/]+)|([^/:@]{16,}))@/;
+/** An unbroken run of letters and digits that no word or number is. */
+const OPAQUE = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20}/i;
 const STACK_FRAMES = /\n {4}at .*:\d+:\d+\)?(\n {4}at .*)*/g;
 
-/** The values, among some environment variables, whose names say that they are secret, and the passwords in URLs. */
+/** The values, among some environment variables, that are secret by their names or their looks. */
 export function secretsAmong(variables: object = {}): string[] {
-  return Object.entries(variables).flatMap(([name, value]) =>
-    SECRET_NAME.test(name.replace(/(?<=[a-z])(?=[A-Z])|\W/g, '_'))
-      ? [value].flat().map(String)
-      : (URL_PASSWORD.exec(String(value))?.slice(1) ?? []),
-  );
+  return Object.entries(variables).flatMap(([name, value]) => {
+    if (SECRET_NAME.test(name.replace(/(?<=[a-z])(?=[A-Z])|\W/g, '_'))) return [value].flat().map(String);
+    const [, password, user] = URL_LOGIN.exec(String(value)) ?? [];
+    const tokens = String(value).match(/[\w+.-]{20,}/g) ?? [];
+    return [password ?? user ?? [], ...tokens.filter((token) => token !== user && OPAQUE.test(token))].flat();
+  });
+}
+
+/** The values of the variables that some argument names, in a form that Haibun's steps look up. */
+export function valuesNamedBy(args: object, variables: object = {}): string[] {
+  const texts = Object.values(args).map(String);
+  const isNamed = (name: string) =>
+    texts.some((text) => text.trim() === name || text.includes(`{${name}}`) || text.includes(`$${name}$`));
+  return Object.entries(variables).flatMap(([name, value]) => (isNamed(name) ? [value].flat().map(String) : []));
 }
 
 /** A copy that JSON can hold, with no secret and no stack trace. A step may return anything, even a browser's page. */

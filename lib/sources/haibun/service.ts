@@ -1,3 +1,5 @@
+import { logRejections } from './rejections.ts';
+
 /** A server that steps start and stop. A step never waits for the stop, since it may be one of that server's calls. */
 export class Service {
   #close: (() => Promise<void>) | undefined;
@@ -10,7 +12,10 @@ export class Service {
   /** `open` gives the way to close what it has opened. */
   async start(open: () => Promise<() => Promise<void>>): Promise<void> {
     await this.#closed;
-    this.#close ??= await open();
+    if (this.#close) return;
+    const close = await open();
+    const stopLogging = logRejections();
+    this.#close = () => close().finally(stopLogging);
   }
 
   stop(): Promise<void> | undefined {

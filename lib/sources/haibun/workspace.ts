@@ -9,6 +9,7 @@ import { findHaibun, type Installation } from './installation.ts';
 import { sharedBy } from './live-world.ts';
 import MCPServerStepper from './mcp-server-stepper.ts';
 import { readConfig } from './options.ts';
+import { logRejections } from './rejections.ts';
 import { addWorldTools } from './serving.ts';
 import { BaseStepper, optionsOf, ownStep } from './stepper.ts';
 import type { World } from './types.ts';
@@ -34,6 +35,7 @@ export async function serveWorkspace(server: Server, given: string): Promise<() 
   }
   const haibun = findHaibun([folder]);
   process.chdir(workingFolder(folder, haibun, entries));
+  logRejections();
   const world = await createWorld(haibun, folder, config);
   const classes = await loadSteppers(haibun, entries);
 

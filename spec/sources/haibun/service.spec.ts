@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { test } from 'node:test';
 import { setImmediate as settle } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { serveExecutor } from '../../../lib/sources/haibun/executor.ts';
 import { listenOn, Service } from '../../../lib/sources/haibun/service.ts';
 import { deferred } from '../../support/wire.ts';
@@ -20,6 +22,21 @@ test('a service opens once, and opens again only when it has closed', async () =
   closed.resolve();
   await restarted;
   assert.deepEqual([opened, service.running], [2, true]);
+});
+
+test('rejections are logged once while any service runs, and left to Node afterwards', async () => {
+  const script = `
+    import { Service } from ${JSON.stringify(new URL('../../../lib/sources/haibun/service.ts', import.meta.url))};
+    const services = [new Service(), new Service()];
+    for (const service of services) await service.start(async () => async () => {});
+    for (const [at, service] of services.entries()) {
+      Promise.reject('stray ' + at);
+      await new Promise(setImmediate);
+      await service.stop();
+    }
+    Promise.reject(new Error('fatal'));`;
+  const run = promisify(execFile)(process.execPath, ['--import', 'tsx', '--input-type=module', '--eval', script]);
+  await assert.rejects(run, { stderr: /^plainwire: .* stray 0\nplainwire: .* stray 1\n(?!plainwire).*fatal/s });
 });
 
 test('a port that is taken is named, with its option', async (t) => {

@@ -22,13 +22,10 @@ export function didYouMean(typed: string, names: Iterable<string>): string {
   return near.length > 0 ? ` Did you mean ${near.join(' or ')}?` : '';
 }
 
-/** `getSum`, `get-sum` and `GET_SUM` are one name to a person. */
-function fold(name: string): string {
-  return name
-    .slice(0, COMPARED)
-    .toLowerCase()
-    .replace(/[\s_.-]/g, '');
-}
+/** A name without its case and separators: `getSum`, `get-sum` and `GET_SUM` are one name to a person. */
+export const loosely = (name: string): string => name.toLowerCase().replace(/[\s_.-]/g, '');
+
+const fold = (name: string): string => loosely(name.slice(0, COMPARED));
 
 /** Insertions, deletions, substitutions and swaps of neighbours. */
 function editDistance(one: string, other: string): number {

@@ -1,7 +1,7 @@
 import { resolve as absolute, join } from 'node:path';
+import { killTree } from '../../process/kill.ts';
 import { childEnvironment, spawnTree } from '../../process/tree.ts';
 import { statOf } from './footprint.ts';
-import { killTree } from './process-tree.ts';
 
 export interface ProgramOptions {
   /** Where to look for an atom's program before `PATH`. */

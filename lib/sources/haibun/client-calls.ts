@@ -2,6 +2,7 @@
 import { messageOf } from '../../jsonrpc/errors.ts';
 import { isObject, type JsonObject, parseExact, stringifyExact } from '../../jsonrpc/json.ts';
 import type { CallToolResult } from '../../protocol/types.ts';
+import { clip } from '../../schema/values.ts';
 
 const JSON_STRING = String.raw`"(?:\\.|[^"\\])*"`;
 const COMMENT = new RegExp(`(${JSON_STRING})|(?:#|;;).*`, 'g');
@@ -52,6 +53,4 @@ export function resultAt(result: CallToolResult, path: string): string {
   return typeof value === 'string' ? value : stringifyExact(value);
 }
 
-export function excerpt(text: string): string {
-  return text.length > 500 ? `${text.slice(0, 500)}…` : text;
-}
+export const excerpt = (text: string): string => clip(text, 500);

@@ -40,6 +40,3 @@ export function rememberLast<Given, Answer>(answer: (given: Given) => Answer): (
 
 export const lowerCaseNames = <Value>(headers: Record<string, Value> = {}): Record<string, Value> =>
   Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
-
-/** A name without its case and separators: `perPage` and `PER_PAGE` come out the same. */
-export const loosely = (name: string): string => name.toLowerCase().replace(/[\s_.-]/g, '');

@@ -5,7 +5,7 @@ import type { Network } from '../net/network.ts';
 import type { Limits, OpenApiOptions } from '../options.ts';
 import { Concealer } from '../secrets.ts';
 import { rememberLast } from '../values.ts';
-import { type Handling, inTurn, type Loaded, loadDocument, type Source } from './load.ts';
+import { asStep, type Handling, type Loaded, loadDocument, type Source } from './load.ts';
 
 const MAX_DOCUMENTS = 32;
 const MAX_TOTAL_BYTES = 128 * 2 ** 20;
@@ -80,7 +80,7 @@ export class DocumentCache {
       const hint = error instanceof TooLarge && !source.isOperators ? LARGE_HINT : HINT;
       if (!loaded) throw new GatewayError(staleReason, { specUrl: source.label, hint, ...details });
     }
-    const api = await inTurn(watch, () => new Api(source, loaded, this.#options, handling, staleReason));
+    const api = await asStep(watch, () => new Api(source, loaded, this.#options, handling, staleReason));
     if (!staleReason) {
       await copy?.write(loaded, watch).catch((error) => {
         api.problems.push(`The document was not saved to the file cache: ${messageOf(error)}`);

@@ -40,7 +40,7 @@ export interface Handling {
 }
 
 /** Lets other callers in after one step of a load, so that they never wait for several. */
-export async function inTurn<Result>(watch: Watch, step: () => Result): Promise<Result> {
+export async function asStep<Result>(watch: Watch, step: () => Result): Promise<Result> {
   const result = watch(step);
   await new Promise(setImmediate);
   return result;
@@ -75,7 +75,7 @@ async function parse(
   let jsonError: unknown;
   if (/^\s*[{[]/.test(text)) {
     try {
-      return await inTurn(watch, () => ({ value: JSON.parse(text), isSelfContained: !OTHER_FILE.test(text) }));
+      return await asStep(watch, () => ({ value: JSON.parse(text), isSelfContained: !OTHER_FILE.test(text) }));
     } catch (error) {
       if (error instanceof GatewayError) throw error;
       jsonError = error;
@@ -83,7 +83,7 @@ async function parse(
   }
   const { parseYaml } = await import('../../../yaml/index.ts');
   try {
-    return { value: await inTurn(watch, () => parseYaml(text)), isSelfContained: false };
+    return { value: await asStep(watch, () => parseYaml(text)), isSelfContained: false };
   } catch (error) {
     if (error instanceof GatewayError) throw error;
     // The JSON parser quotes the text around a fault, which may be a piece of a secret.
@@ -143,7 +143,7 @@ export async function loadDocument(
   const { body, url } = await fetchFile(source.url);
   const outlined =
     body.length >= OUTLINE_FROM_BYTES &&
-    (await inTurn(watch, () => outline(body, (part) => concealIn(part, concealer))));
+    (await asStep(watch, () => outline(body, (part) => concealIn(part, concealer))));
   const { value, isSelfContained } = outlined
     ? { value: outlined, isSelfContained: true }
     : await parse(body, handling);

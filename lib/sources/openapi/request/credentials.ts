@@ -1,3 +1,4 @@
+import { loosely } from '../../../text/suggest.ts';
 import type { Api } from '../api.ts';
 import { type Contract, securitySchemesOf } from '../document/contract.ts';
 import { IS_WEB, type OpenApiOptions } from '../options.ts';
@@ -12,7 +13,7 @@ import {
   userInfoHeaders,
   withoutScheme,
 } from '../secrets.ts';
-import { asText, type Dict, loosely, lowerCaseNames } from '../values.ts';
+import { asText, type Dict, lowerCaseNames } from '../values.ts';
 
 /** A value that the gateway adds to a request. */
 export interface Credential {

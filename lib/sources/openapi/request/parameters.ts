@@ -1,8 +1,9 @@
 import { isObject } from '../../../jsonrpc/json.ts';
+import { loosely } from '../../../text/suggest.ts';
 import { ARGUMENT_OF, type Parameter, toParameter } from '../document/contract.ts';
 import { resolveLeniently } from '../document/references.ts';
 import { oneSlipApart } from '../search/words.ts';
-import { asList, type Dict, loosely } from '../values.ts';
+import { asList, type Dict } from '../values.ts';
 import type { Credential } from './credentials.ts';
 import { conformText, validatorFor } from './validation.ts';
 

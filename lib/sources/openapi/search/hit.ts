@@ -1,5 +1,6 @@
 import { messageOf } from '../../../jsonrpc/errors.ts';
 import { clip } from '../../../schema/values.ts';
+import { loosely } from '../../../text/suggest.ts';
 import { type Api, brief } from '../api.ts';
 import { ARGUMENT_OF, contractOf } from '../document/contract.ts';
 import { preferredType } from '../document/media.ts';
@@ -7,7 +8,7 @@ import type { Operation } from '../document/operations.ts';
 import { resolveLeniently } from '../document/references.ts';
 import type { OperatorCredentials } from '../request/credentials.ts';
 import { textOf } from '../request/styles.ts';
-import { asDict, asList, asText, type Dict, isRounded, loosely } from '../values.ts';
+import { asDict, asList, asText, type Dict, isRounded } from '../values.ts';
 
 const MAX_NAMES = 20;
 const MAX_BRANCHES = 8;

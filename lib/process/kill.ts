@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { signalTree } from '../../process/tree.ts';
+import { signalTree } from './tree.ts';
 
 type Process = [pid: number, parent: number, group: number, session?: number];
 

@@ -1,3 +1,5 @@
+import { isObject } from '../jsonrpc/json.ts';
+import { isLoopback } from '../transport/loopback.ts';
 import { AuthError, quoted } from './error.ts';
 
 const TIMEOUT_MS = 15_000;
@@ -23,7 +25,7 @@ export interface Answer {
 export function parseFields(json: string): Fields | undefined {
   try {
     const value = JSON.parse(json);
-    return typeof value === 'object' && value !== null && !Array.isArray(value) ? value : undefined;
+    return isObject(value) ? value : undefined;
   } catch {
     return undefined;
   }
@@ -34,9 +36,8 @@ export function stringsIn(value: unknown): string[] {
 }
 
 // `URL` has already rewritten octal, hexadecimal and shortened addresses.
-export const isLoopback = ({ hostname }: URL) => /^(localhost\.?|127(\.\d+){3}|\[::1\])$/.test(hostname);
 const isNumeric = ({ hostname }: URL) => /^[\d.]+$|^\[/.test(hostname);
-const isLocal = (url: URL) => isLoopback(url) || /\.localhost\.?$/.test(url.hostname);
+const isLocal = (url: URL) => isLoopback(url.hostname) || /\.localhost\.?$/.test(url.hostname);
 /** Ranks this machine above a numeric address, which may be a private one, and that above a name. */
 const inwardness = (url: URL) => (isLocal(url) ? 2 : Number(isNumeric(url)));
 
@@ -46,7 +47,7 @@ export function secureAddress(text: unknown, what: string, { allowHttp }: Networ
     throw new AuthError(`The ${what} must be an absolute URL, not ${quoted(text)}.`);
   }
   const url = new URL(text);
-  const mayBePlain = isLoopback(url) || allowHttp === true;
+  const mayBePlain = isLoopback(url.hostname) || allowHttp === true;
   if (url.protocol !== 'https:' && !(url.protocol === 'http:' && mayBePlain)) {
     throw new AuthError(
       `The ${what} ${quoted(url)} must use https. In development, allowHttp (--allow-http) permits http.`,

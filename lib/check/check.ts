@@ -1,18 +1,19 @@
 import { VERSIONS, type Version } from '../protocol/revisions.ts';
-import { readTranscript } from '../transcript/file.ts';
+import { pathOf, readInRuns } from '../transcript/file.ts';
 import { type Entry, type Header, isHeader } from '../transcript/format.ts';
 import { Redactor } from '../transcript/redact.ts';
 import { remember } from '../transcript/values.ts';
 import type { Target } from '../transcript/wires/target.ts';
-import { Conversation, type Known, type Listing } from './conversation.ts';
 import { Findings } from './findings.ts';
 import { Judge } from './judge.ts';
 import { Survey } from './live/survey.ts';
 import { wayTo } from './live/ways.ts';
 import { MODERN, plain, type Rule } from './rule.ts';
-import { sizeOf } from './rules/clients.ts';
 import { rulesFor } from './rules/index.ts';
+import { sizeOf } from './size.ts';
 import { compareWithSnapshot, snapshotOf } from './snapshot.ts';
+import { Conversation, type Known } from './traffic/conversation.ts';
+import type { Listing } from './traffic/lists.ts';
 import type { CheckOptions, Report, RuleOptions } from './types.ts';
 import { checkCallsWereListed, checkOptions, LIVE_OPTIONS, RULE_OPTIONS } from './usage.ts';
 
@@ -61,23 +62,28 @@ export async function checkTranscript(
   const conversations = new Map<unknown, Conversation>();
   let header: Header | undefined;
   let known: Known = {};
+  let latest: Conversation | undefined;
   let tools: Listing | undefined;
-  const isFile = typeof source === 'string' || source instanceof URL;
-  for await (const item of isFile ? readTranscript(source, (warning) => notes.push(warning)) : source) {
+  const take = (item: Header | Entry): void => {
     if (isHeader(item)) {
       header = item;
       known = {};
       conversations.clear();
-      continue;
+      return;
     }
     // An audit log does not say what carried it, and has several connections whichever that was.
     const transport = header?.transport ?? (item.connection === undefined ? 'stdio' : undefined);
     const conversation = conversations.get(item.connection) ?? new Conversation(judge, known, transport);
-    remember(conversations, item.connection, conversation, MAX_CONNECTIONS);
+    if (conversation !== latest) remember(conversations, item.connection, conversation, MAX_CONNECTIONS);
+    latest = conversation;
     for (const { result, versions } of conversation.add(item))
       if (result && versions.length === 1) revisions.add(versions[0] as Version);
-    tools = conversation.wholeLists.get('tools/list') ?? tools;
-  }
+    tools = conversation.lists.whole.get('tools/list') ?? tools;
+  };
+  if (typeof source === 'string' || source instanceof URL) {
+    for await (const run of readInRuns(pathOf(source), (warning) => notes.push(warning)))
+      for (const item of run) take(item);
+  } else for await (const item of source) take(item);
   if (conversations.size === 0) notes.push('The last run in the transcript has no messages');
   return reportOf(findings, rules, known, [...revisions].sort().reverse(), tools, notes);
 }

@@ -4,8 +4,8 @@ import type { Version } from '../protocol/revisions.ts';
 import { clip } from '../schema/values.ts';
 import type { Side } from '../transcript/format.ts';
 import type { Redactor } from '../transcript/redact.ts';
-import type { Noted } from './conversation.ts';
 import { type Clause, type Fault, LEVELS, type Rule } from './rule.ts';
+import type { Noted } from './traffic/seen.ts';
 import type { Finding, RuleOptions, Step } from './types.ts';
 
 /** Past this, a rule's further subjects share one finding. */

@@ -1,9 +1,12 @@
 // Puts what a conversation shows before the rules.
 import type { Version } from '../protocol/revisions.ts';
 import type { Side } from '../transcript/format.ts';
-import type { Conversation, Exchange, Listing, Noted, Observer, Seen, Transport } from './conversation.ts';
 import type { Findings } from './findings.ts';
 import { type Clause, clauseOf, type Fault, faultsOf, LEVELS, objects, type Rule, type Verdict } from './rule.ts';
+import type { Conversation, Observer } from './traffic/conversation.ts';
+import type { Exchange } from './traffic/exchange.ts';
+import type { Listing } from './traffic/lists.ts';
+import type { Noted, Seen, Transport } from './traffic/seen.ts';
 import type { Level } from './types.ts';
 
 export interface Context {

@@ -4,10 +4,12 @@ import { isObject, type JsonObject, stringifyExact } from '../jsonrpc/json.ts';
 import type { Version } from '../protocol/revisions.ts';
 import { clip } from '../schema/values.ts';
 import type { Entry } from '../transcript/format.ts';
-import type { Exchange, Listing, Seen } from './conversation.ts';
 import type { Session } from './live/session.ts';
 import type { Survey } from './live/survey.ts';
 import type { Change } from './snapshot.ts';
+import type { Exchange } from './traffic/exchange.ts';
+import type { Listing } from './traffic/lists.ts';
+import type { Seen } from './traffic/seen.ts';
 import type { Level } from './types.ts';
 
 export const V2024 = '2024-11-05';

@@ -268,26 +268,25 @@ function shapesOf(version: Version) {
     'elicitation/create': record({ params: elicitation }),
   });
 
-  const shapes = new Map<string, JsonSchema>([
-    ['result input_required', record({ ...resultMeta, 'inputRequests?': table(question), 'requestState?': string })],
-    ['result task', record({ ...resultMeta, task: record(task) })],
-  ]);
+  const shapes = { params: new Map<string, JsonSchema>(), result: new Map<string, JsonSchema>() };
+  shapes.result
+    .set('input_required', record({ ...resultMeta, 'inputRequests?': table(question), 'requestState?': string }))
+    .set('task', record({ ...resultMeta, task: record(task) }));
   for (const [method, [params, result] = []] of Object.entries(methods)) {
     const shape = params && record({ ...params, ...(result ? requestMeta : noticeMeta) });
-    if (shape)
-      shapes.set(`params ${method}`, method === 'elicitation/create' ? { allOf: [shape, elicitation] } : shape);
-    if (result) shapes.set(`result ${method}`, record({ ...result, ...resultMeta }));
+    if (shape) shapes.params.set(method, method === 'elicitation/create' ? { allOf: [shape, elicitation] } : shape);
+    if (result) shapes.result.set(method, record({ ...result, ...resultMeta }));
   }
   return shapes;
 }
 
-const schemas = new Map<Version, Map<string, JsonSchema>>();
+const schemas: { [version in Version]?: ReturnType<typeof shapesOf> } = {};
 const validators = new Map<JsonSchema, Validator>();
 
 /** The shape of a method's params or result, or of the results `input_required` and `task`. Nothing if it has none. */
 export function shapeOf(version: Version, part: 'params' | 'result', method: string): Validator | undefined {
-  if (!schemas.has(version)) schemas.set(version, shapesOf(version));
-  const schema = schemas.get(version)?.get(`${part} ${method}`);
+  schemas[version] ??= shapesOf(version);
+  const schema = schemas[version][part].get(method);
   if (schema && !validators.has(schema)) validators.set(schema, compileSchema(schema));
   return schema ? validators.get(schema) : undefined;
 }

@@ -1,9 +1,9 @@
 // A server's tools, resources and prompts, kept to compare a later version with.
 import type { JsonObject } from '../jsonrpc/json.ts';
 import type { Version } from '../protocol/revisions.ts';
-import { LISTS, type ListMethod } from './conversation.ts';
 import type { Survey } from './live/survey.ts';
 import { firstFew, plain } from './rule.ts';
+import { LISTS, type ListMethod } from './traffic/lists.ts';
 import type { Snapshot } from './types.ts';
 
 export const SNAPSHOT_FORMAT = 1;

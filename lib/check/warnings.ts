@@ -6,8 +6,8 @@ import { Survey } from './live/survey.ts';
 import { wayTo } from './live/ways.ts';
 import { findingsText, toolsText } from './report/text.ts';
 import { NOVEMBER } from './rule.ts';
-import { sizeOf } from './rules/clients.ts';
 import { rulesFor } from './rules/index.ts';
+import { sizeOf } from './size.ts';
 
 /** What clients will make of the tools of a server in this program, as text. It only lists them. */
 export async function clientWarnings(server: LocalServer): Promise<string> {

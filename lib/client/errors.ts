@@ -1,3 +1,5 @@
+import { clip } from '../schema/values.ts';
+
 export interface ConnectionFacts {
   /** The status of the HTTP response that refused the message. */
   status?: number;
@@ -47,6 +49,5 @@ export function tooLarge(maxBytes: number): ConnectionError {
 
 /** The start of someone else's text, for a message of ours. */
 export function excerpt(text: string): string {
-  const start = text.slice(0, 1000).replace(/\s+/g, ' ').trim();
-  return start.length > 200 ? `${start.slice(0, 200)}…` : start;
+  return clip(text.slice(0, 1000).replace(/\s+/g, ' ').trim(), 200);
 }

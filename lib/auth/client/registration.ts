@@ -1,5 +1,6 @@
+import { isLoopback } from '../../transport/loopback.ts';
 import { AuthError, oauthReason, quoted } from '../error.ts';
-import { isLoopback, type Network, stringsIn } from '../network.ts';
+import { type Network, stringsIn } from '../network.ts';
 import type { Discovery } from './discovery.ts';
 import type { Client, Terms } from './grant.ts';
 import { chooseProof, SECRET_PROOFS } from './token-endpoint.ts';
@@ -40,7 +41,7 @@ export async function register(
   const grants = stringsIn(metadata.grant_types_supported ?? ['refresh_token']);
   const request = {
     client_name: name,
-    application_type: redirect.protocol === 'https:' && !isLoopback(redirect) ? 'web' : 'native',
+    application_type: redirect.protocol === 'https:' && !isLoopback(redirect.hostname) ? 'web' : 'native',
     redirect_uris: [redirectUri],
     response_types: ['code'],
     grant_types: ['authorization_code', ...grants.filter((grant) => grant === 'refresh_token')],

@@ -4,9 +4,9 @@ import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { childEnvironment } from '../../process/tree.ts';
 import { unknownOption } from '../../text/options.ts';
+import { isLoopback } from '../../transport/loopback.ts';
 import type { Login } from '../client/flows.ts';
 import { AuthError } from '../error.ts';
-import { isLoopback } from '../network.ts';
 
 export interface BrowserLoginOptions {
   /** The loopback address to come back to, for a client registered with a fixed one. By default any free port. */
@@ -23,7 +23,7 @@ export function browserLogin(options: BrowserLoginOptions = {}): Login {
   if (unknown) throw new AuthError(unknown);
   const { redirectUri = 'http://127.0.0.1:0/callback', show = printAndOpen, timeoutMs = 300_000 } = options;
   const address = URL.canParse(redirectUri) ? new URL(redirectUri) : undefined;
-  if (address?.protocol !== 'http:' || !isLoopback(address)) {
+  if (address?.protocol !== 'http:' || !isLoopback(address.hostname)) {
     throw new AuthError(
       'The redirect URI must be an http address on loopback, such as http://127.0.0.1:8123/callback.',
     );

@@ -1,29 +1,21 @@
-// One connection to a server, with the few moves that probes are made of. Every wait in it is bounded.
-import { startTimer } from '../../client/waiting.ts';
+// The few moves that probes are made of. Every wait in them is bounded.
 import { METHOD_NOT_FOUND } from '../../jsonrpc/errors.ts';
-import { type JsonObject, stringifyExact } from '../../jsonrpc/json.ts';
+import type { JsonObject } from '../../jsonrpc/json.ts';
 import { SESSION_HEADER } from '../../protocol/headers.ts';
 import { META_CAPABILITIES, META_CLIENT_INFO, META_VERSION } from '../../protocol/meta.ts';
-import { findRevision, VERSIONS, type Version } from '../../protocol/revisions.ts';
+import { findRevision, type Version } from '../../protocol/revisions.ts';
 import { subjectOf } from '../../transcript/format.ts';
 import { VERSION } from '../../version.ts';
-import { Conversation, LISTS, type ListMethod, type Noted, type Seen } from '../conversation.ts';
-import type { Context } from '../judge.ts';
-import { about, type Fault, fields, MODERN, quote } from '../rule.ts';
-import type { HttpDelivery, HttpLine, HttpOptions } from './http.ts';
-import type { Line } from './line.ts';
-import type { Survey } from './survey.ts';
+import { about, fields, MODERN } from '../rule.ts';
+import { LISTS, type ListMethod } from '../traffic/lists.ts';
+import { Connection } from './connection.ts';
+import type { HttpOptions } from './http.ts';
+import { isAnswered, isDenied, outcomeOf, type Reply, replyOf, type Sent } from './reply.ts';
 
-const MAX_MESSAGES = 50_000;
-const MAX_BYTES = 256 * 1024 * 1024;
-/** Of the server's own requests, so that a flood of them draws no flood from us. */
-const MAX_SERVED = 100;
 /** A session as a whole gets this many times the wait for one answer. */
 const SESSION_TIMEOUTS = 12;
 /** How long something may still take once the server has answered what was sent after it. */
 const GRACE_MS = 1000;
-/** They say nothing of the server's MCP: it is busy, or out of reach behind a proxy. */
-const UNAVAILABLE = [429, 502, 503, 504];
 /** Requests that run the server's own code, which may rightly take long. */
 const WORK = ['tools/call', 'resources/read', 'prompts/get', 'completion/complete'];
 
@@ -32,107 +24,17 @@ export const CLIENT_INFO = { name: 'plainwire-check', version: VERSION };
 /** Ends a probe that can learn nothing more. What stopped it has been reported. */
 export class Inconclusive extends Error {}
 
-export const isDenied = ({ status }: { status?: number }) => status === 401 || status === 403;
-
-export interface Sent {
-  /** The messages in it, each with its `answer` once that has come. */
-  messages: Seen[];
-  delivery: HttpDelivery;
-}
-
-export interface Reply {
-  result?: JsonObject;
-  error?: JsonObject;
-  /** Whether a response came, however malformed. */
-  isAnswered: boolean;
-  status?: number;
-  headers: Record<string, string>;
-  sent: Sent;
-}
-
-export class Session {
-  readonly survey: Survey;
-  readonly conversation: Conversation;
-  /** The revision that it speaks, once that is known. */
-  version: Version | undefined;
+export class Session extends Connection {
   capabilities: JsonObject = {};
-  /** Why it can no longer be used. The rule is empty where there is nothing to report. */
-  loss: { rule: string; reason: string } | undefined;
-  /** What has passed since the probe's last move began. */
-  recent: Noted[] = [];
-  /** The revisions that it may come to speak. */
-  #asked: readonly Version[] = VERSIONS;
-  #line!: Line;
-  #latest: Seen[] = [];
-  #wake = () => {};
   #nextId = 1;
-  #served = 0;
-  #messages = 0;
-  #bytes = 0;
-  readonly #deadline: number;
-
-  constructor(survey: Survey) {
-    this.survey = survey;
-    this.conversation = new Conversation(survey.judge, survey.known, survey.transport);
-    this.conversation.isWhole = true;
-    this.#deadline = performance.now() + SESSION_TIMEOUTS * survey.timeout;
-  }
-
-  async connect(): Promise<void> {
-    const lost = (rule: string, reason: string): void => {
-      this.loss ??= { rule, reason };
-      this.#wake();
-    };
-    this.#line = await this.survey.connect({
-      entry: (entry) => this.#note(entry),
-      admit: (bytes) => {
-        this.#bytes += bytes;
-        if (this.#bytes > MAX_BYTES) lost('flood', `The server sent over ${MAX_BYTES} bytes in one session`);
-        return this.loss?.rule !== 'flood';
-      },
-      lost,
-      trouble: (rule, message) => this.report(rule, message),
-      wake: () => this.#wake(),
-    });
-  }
-
-  #note(entry: Noted): void {
-    if (++this.#messages > MAX_MESSAGES) {
-      this.loss ??= { rule: 'flood', reason: `The server sent over ${MAX_MESSAGES} messages in one session` };
-    } else {
-      if (this.recent.length < 6) this.recent.push(entry);
-      const status = entry.http?.status as number;
-      if (UNAVAILABLE.includes(status))
-        this.loss ??= { rule: 'unavailable', reason: `The server answered HTTP ${status}` };
-      const seen = this.conversation.add(entry);
-      if (entry.from === 'client') this.#latest = seen;
-      else for (const one of seen) if (one.kind === 'request') queueMicrotask(() => this.#answer(one));
-    }
-    this.#wake();
-  }
-
-  /** We declare no capability, so a ping is all that we serve. */
-  #answer({ method, message: { id } }: Seen): void {
-    const outcome =
-      method === 'ping' ? { result: {} } : { error: { code: METHOD_NOT_FOUND, message: 'Method not found' } };
-    if (!this.loss && this.#served++ < MAX_SERVED) this.send({ jsonrpc: '2.0', id, ...outcome });
-  }
+  readonly #deadline = performance.now() + SESSION_TIMEOUTS * this.survey.timeout;
 
   get isModern(): boolean {
     return this.version === MODERN;
   }
 
-  get http(): HttpLine {
-    return this.#line as HttpLine;
-  }
-
   get grace(): number {
     return Math.min(GRACE_MS, this.survey.timeout);
-  }
-
-  get context(): Context {
-    const versions = this.version ? [this.version] : this.#asked;
-    return { versions, transport: this.survey.transport, evidence: () => this.recent };
   }
 
   /** A request that is harmless and quick in this revision. */
@@ -152,11 +54,7 @@ export class Session {
 
   /** As far as the list has been read. */
   listed(method: ListMethod): JsonObject[] {
-    return this.conversation.lists.get(method)?.items ?? [];
-  }
-
-  report(rule: string, fault: Fault | string): void {
-    this.survey.judge.trouble(rule, fault, this.context);
+    return this.conversation.lists.latest.get(method)?.items ?? [];
   }
 
   /** A request as this revision wants it. `meta` changes the `_meta` of a modern one. */
@@ -168,28 +66,6 @@ export class Session {
 
   initialize(protocolVersion: string): JsonObject {
     return this.request('initialize', { protocolVersion, capabilities: {}, clientInfo: CLIENT_INFO });
-  }
-
-  /** Sends a message, or text as it is, and does not wait. */
-  send(payload: unknown, options?: HttpOptions): Sent {
-    const text = payload === undefined || typeof payload === 'string' ? payload : stringifyExact(payload);
-    const delivery = this.http.send(text, options);
-    return { messages: this.#latest, delivery };
-  }
-
-  /** Waits until `test` holds, the session is lost or `ms` have passed. Says whether it holds. */
-  async until(test: () => unknown, ms: number): Promise<boolean> {
-    let isLate = false;
-    const expire = () => {
-      isLate = true;
-      this.#wake();
-    };
-    // If we were the ones kept waiting, the answer may be in the pipe already, so the event loop gets another turn.
-    const timer = startTimer(() => setImmediate(expire), ms);
-    while (!test() && !isLate && !this.loss) await new Promise<void>((resolve) => (this.#wake = resolve));
-    clearTimeout(timer);
-    this.survey.signal?.throwIfAborted();
-    return Boolean(test());
   }
 
   /** Sends, and waits for all its answers or for the end of its HTTP response. Silence is left for the caller to judge. */
@@ -233,7 +109,7 @@ export class Session {
     const { recent, survey } = this;
     const method = request.method as string;
     const { delivery } = reply.sent;
-    const fault = about(method, `${subjectOf(request)} got ${this.describe(reply)}`);
+    const fault = about(method, `${subjectOf(request)} got ${outcomeOf(reply)}`);
     if (!survey.silent.has(method) || delivery.isOver) {
       // A gateway's lists wait for the servers behind it.
       const mayBeSlow = (WORK.includes(method) || method in LISTS) && !delivery.isOver;
@@ -277,17 +153,10 @@ export class Session {
     return replyOf(sent);
   }
 
-  /** What came, to follow the word "got". */
-  describe({ result, error, status, isAnswered, sent: { delivery } }: Reply): string {
-    const answer = error ? `the error ${quote(error.code)}` : result || isAnswered ? 'a result' : undefined;
-    if (status && (answer || delivery.isOver)) return `HTTP ${status} with ${answer ?? 'no JSON-RPC response'}`;
-    return answer ?? (delivery.failure ? `no answer. ${delivery.failure.message}` : 'no answer in time');
-  }
-
   /** Opens the session in `asked`, or in whichever older revision the server offers. It is open if it then has a version. */
   async open(asked: Version): Promise<Reply> {
     const isModern = asked === MODERN;
-    this.#asked = [asked];
+    this.asked = [asked];
     const reply = await this.exchange(isModern ? this.request('server/discover', {}, {}) : this.initialize(asked));
     const version = isModern ? MODERN : findRevision(reply.result?.protocolVersion)?.version;
     if (!reply.result || !version || (version === MODERN) !== isModern) return reply;
@@ -298,34 +167,4 @@ export class Session {
     this.recent.unshift(...(isModern ? [] : recent));
     return reply;
   }
-
-  /** Whether the server exits soon after the end of its input. */
-  async exits(): Promise<boolean> {
-    this.recent = [{ from: 'client', event: 'close' }];
-    this.loss = { rule: '', reason: '' };
-    return (await this.#line.exits?.()) ?? true;
-  }
-
-  /** Reports why the session was lost, if it was, and closes it. */
-  async close(): Promise<void> {
-    if (this.loss?.rule && !this.survey.signal?.aborted) this.report(this.loss.rule, this.loss.reason);
-    this.abandon();
-    await this.#line.close();
-  }
-
-  abandon(): void {
-    this.loss = { rule: this.loss?.rule === 'flood' ? 'flood' : '', reason: '' };
-    this.#wake();
-  }
-}
-
-function isAnswered({ messages }: Sent): boolean {
-  const requests = messages.filter(({ kind }) => kind === 'request');
-  return requests.length > 0 && requests.every(({ answer }) => answer);
-}
-
-function replyOf(sent: Sent): Reply {
-  const { result, error } = sent.messages[0]?.answer ?? {};
-  const { status, headers = {} } = sent.delivery;
-  return { result, error, isAnswered: isAnswered(sent), status, headers, sent };
 }

@@ -5,12 +5,15 @@ import { messageOf } from '../../jsonrpc/errors.ts';
 import type { JsonObject } from '../../jsonrpc/json.ts';
 import { UNSUPPORTED_VERSION } from '../../protocol/errors.ts';
 import { VERSIONS, type Version } from '../../protocol/revisions.ts';
-import type { Known, Listing, Noted, Transport } from '../conversation.ts';
 import type { Judge } from '../judge.ts';
 import { about, fields, MODERN, NOVEMBER, quote } from '../rule.ts';
+import type { Known } from '../traffic/conversation.ts';
+import type { Listing } from '../traffic/lists.ts';
+import type { Noted, Transport } from '../traffic/seen.ts';
 import type { Call, CheckOptions } from '../types.ts';
 import type { Connect } from './line.ts';
-import { Inconclusive, isDenied, type Reply, Session } from './session.ts';
+import { isDenied, outcomeOf, type Reply } from './reply.ts';
+import { Inconclusive, Session } from './session.ts';
 import type { Way } from './ways.ts';
 
 /** A date that names no revision. */
@@ -179,7 +182,7 @@ export class Survey {
           this.judge.record(rule, await concluded(() => rule.probe?.(session)), session.context);
         }
         const { capabilities, conversation } = session;
-        if (opening === 0) this.offers.set(version, { capabilities, lists: conversation.wholeLists });
+        if (opening === 0) this.offers.set(version, { capabilities, lists: conversation.lists.whole });
         return next === probes.length || session.loss?.rule === 'flood' || session.loss?.rule === 'unavailable';
       });
       if (isFinished) return;
@@ -251,7 +254,7 @@ function supportedBy({ result, error }: Partial<Reply> = {}): unknown[] | undefi
 
 function attemptOf(session: Session, reply: Reply): Attempt {
   const died = !reply.isAnswered && session.loss?.reason;
-  const outcome = died ? `no answer. ${died}` : session.describe(reply);
+  const outcome = died ? `no answer. ${died}` : outcomeOf(reply);
   const isTelling = !isDenied(reply) && session.loss?.rule !== 'unavailable';
   return { ...reply, outcome, isTelling, evidence: [...session.recent] };
 }

@@ -4,7 +4,7 @@ import { withKnownSecrets } from '../../transcript/credentials.ts';
 import type { Redactor } from '../../transcript/redact.ts';
 import { dialFor, type Target } from '../../transcript/wires/target.ts';
 import type { UrlTarget } from '../../transport/client/http-endpoint.ts';
-import type { Transport } from '../conversation.ts';
+import type { Transport } from '../traffic/seen.ts';
 import { UsageError } from '../usage.ts';
 import { type Connect, overWire } from './line.ts';
 import type { Survey } from './survey.ts';

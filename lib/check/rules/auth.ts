@@ -2,10 +2,10 @@
 import { bearerParameters } from '../../auth/client/challenge.ts';
 import { RESOURCE_METADATA, wellKnown } from '../../auth/metadata.ts';
 import type { JsonObject } from '../../jsonrpc/json.ts';
-import type { Noted } from '../conversation.ts';
 import type { Session } from '../live/session.ts';
 import type { Survey } from '../live/survey.ts';
 import { fields, JUNE, MARCH, MODERN, NOVEMBER, type Rule } from '../rule.ts';
+import type { Noted } from '../traffic/seen.ts';
 
 interface Challenge {
   header: string | undefined;

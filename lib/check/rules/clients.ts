@@ -1,91 +1,15 @@
 // What real clients have been reported to do, each with its report. They vary by version, and old ones stay installed.
 import { METHOD_NOT_FOUND } from '../../jsonrpc/errors.ts';
-import { canonicalJson, type JsonObject, stringifyExact } from '../../jsonrpc/json.ts';
+import { canonicalJson, stringifyExact } from '../../jsonrpc/json.ts';
 import { SESSION_HEADER, VERSION_HEADER } from '../../protocol/headers.ts';
-import type { Listing, Seen } from '../conversation.ts';
-import type { Session } from '../live/session.ts';
-import { about, fields, firstFew, objects, plain, quote, type Rule, V2024, type Verdict } from '../rule.ts';
+import { fields, objects, plain, quote, type Rule, V2024 } from '../rule.ts';
+import { BYTES_PER_TOKEN } from '../size.ts';
 import { type Part, partsOf } from '../subschemas.ts';
-import { sessionOf, tryHeaders } from './http.ts';
+import { type Hooks, onHttp, onMessage, onPart, onResult, onTool, onTools } from './client-hooks.ts';
+import { sessionOf, tryHeaders } from './http-common.ts';
 
-/** A rough figure, since each model counts in its own way. */
-const BYTES_PER_TOKEN = 4;
-
-export function sizeOf(tools: JsonObject[]) {
-  const bytes = Buffer.byteLength(stringifyExact(tools));
-  return { count: tools.length, bytes, tokens: Math.round(bytes / BYTES_PER_TOKEN) };
-}
-
-type Hooks = Pick<Rule, 'tool' | 'list' | 'message' | 'probe' | 'survey' | 'transport'>;
-type Reason = string | false | undefined;
 /** `source` is an issue on GitHub, as `owner/repository#number`, or a URL. `check` is given the client's name. */
 type Row = [id: string, source: string, fix: string, check: (client: string) => Hooks];
-
-const onTool =
-  (effect: string, reason: (tool: JsonObject, server: JsonObject) => Reason) =>
-  (client: string): Hooks => ({
-    tool(tool, _, server) {
-      const why = reason(tool, server);
-      return why && about(tool.name, `${client} ${effect} tool ${plain(tool.name)}: ${why}`);
-    },
-  });
-
-/** Names the first few places in a tool's input schema that have `fault`. */
-const onPart = (effect: string, fault: string, test: (part: Part) => unknown) =>
-  onTool(effect, ({ inputSchema }) => {
-    const paths = [
-      ...new Set(
-        partsOf(inputSchema)
-          .filter(test)
-          .map(({ path }) => path || 'the root'),
-      ),
-    ];
-    return paths.length > 0 && `${fault} at ${firstFew(paths, 3, ', ')}`;
-  });
-
-const onResult =
-  (effect: string, reason: (result: JsonObject, text: string) => Reason) =>
-  (client: string): Hooks => ({
-    message({ method, params: { name }, result }) {
-      if (method !== 'tools/call' || !result) return undefined;
-      const why = reason(
-        result,
-        objects(result.content)
-          .map(({ text }) => (typeof text === 'string' ? text : ''))
-          .join(''),
-      );
-      return why && about(name, `${client} ${effect} the result of ${plain(name)}: ${why}`);
-    },
-  });
-
-const onTools =
-  (describe: (listing: Listing) => Reason) =>
-  (client: string): Hooks => ({
-    list(listing) {
-      const what = listing.method === 'tools/list' && describe(listing);
-      return what && `${client} ${what}`;
-    },
-  });
-
-const onMessage =
-  (describe: (seen: Seen) => Reason) =>
-  (client: string): Hooks => ({
-    message(seen) {
-      const what = describe(seen);
-      return what && `${client} ${what}`;
-    },
-  });
-
-/** For what happens over HTTP in the revisions that have a handshake. */
-const onHttp =
-  (describe: (session: Session) => Promise<Reason>) =>
-  (client: string): Hooks => ({
-    transport: 'http',
-    async probe(session): Promise<Verdict> {
-      const what = session.version === session.survey.spoken[0] && !session.isModern && (await describe(session));
-      return what && `${client} ${what}`;
-    },
-  });
 
 const isUntyped = ({ name, schema }: Part) => name !== undefined && schema.type === undefined;
 const isUnion = ({ schema }: Part) => Array.isArray(schema.type) || schema.anyOf || schema.oneOf;
@@ -94,6 +18,7 @@ const hasBigInteger = (value: unknown): boolean =>
   typeof value === 'bigint' ||
   (typeof value === 'object' && value !== null && Object.values(value).some(hasBigInteger));
 const lengthOf = (text: unknown) => (typeof text === 'string' ? text.length : 0);
+const textLengthOf = (content: unknown) => objects(content).reduce((sum, { text }) => sum + lengthOf(text), 0);
 
 const ONE_PAGE = 'List all tools on one page.';
 const firstPageOnly = onTools(({ pages: [first], items }) => {
@@ -119,17 +44,18 @@ const needsSession = onHttp(async (session) => {
 });
 
 const BOTH_FORMS = 'Make the text and structuredContent each complete on its own.';
-const onlyStructured = onResult('will drop part of', ({ content, structuredContent: data }, text) => {
+const onlyStructured = onResult('will drop part of', ({ content, structuredContent: data }) => {
   if (data === undefined) return undefined;
   const hasMore =
-    objects(content).some(({ type }) => type !== 'text') || text.length > 4 * stringifyExact(data, 2).length + 200;
+    objects(content).some(({ type }) => type !== 'text') ||
+    textLengthOf(content) > 4 * stringifyExact(data, 2).length + 200;
   return hasMore && 'only structuredContent is shown, and content has more';
 });
 const onlyText = onResult(
   'will drop part of',
-  ({ structuredContent: data }, text) =>
+  ({ content, structuredContent: data }) =>
     data !== undefined &&
-    stringifyExact(data).length > 4 * text.length + 200 &&
+    stringifyExact(data).length > 4 * textLengthOf(content) + 200 &&
     'only the text is shown, and structuredContent has more',
 );
 
@@ -199,7 +125,7 @@ const CLIENTS: Record<string, Row[]> = {
       'Keep the instructions under 2,048 characters.',
       onMessage(
         ({ method, result }) =>
-          /^(initialize|server\/discover)$/.test(method) &&
+          (method === 'initialize' || method === 'server/discover') &&
           lengthOf(result?.instructions) > 2048 &&
           `will cut the instructions, which have ${lengthOf(result?.instructions)} characters`,
       ),
@@ -209,11 +135,10 @@ const CLIENTS: Record<string, Row[]> = {
       'result-size',
       'fosdickio/binary_ninja_mcp#16',
       'Keep results under 10,000 tokens, and offer paging or filters.',
-      onResult(
-        'will warn about or refuse',
-        (_, text) =>
-          text.length > 10_000 * BYTES_PER_TOKEN && `it has about ${Math.round(text.length / BYTES_PER_TOKEN)} tokens`,
-      ),
+      onResult('will warn about or refuse', ({ content }) => {
+        const tokens = textLengthOf(content) / BYTES_PER_TOKEN;
+        return tokens > 10_000 && `it has about ${Math.round(tokens)} tokens`;
+      }),
     ],
     ['big-integer', 'anthropics/claude-code#78762', AS_TEXT, roundsIntegers],
   ],
@@ -233,10 +158,8 @@ const CLIENTS: Record<string, Row[]> = {
       'anthropics/claude-code#22542',
       'Answer within a minute, or return a handle to a job.',
       onMessage(({ method, kind, params, entry, request }) => {
-        const seconds =
-          kind === 'response' && method === 'tools/call'
-            ? (Date.parse(entry.time ?? '') - Date.parse(request?.entry.time ?? '')) / 1000
-            : 0;
+        if (kind !== 'response' || method !== 'tools/call' || !entry.time) return undefined;
+        const seconds = (Date.parse(entry.time) - Date.parse(request?.entry.time ?? '')) / 1000;
         return seconds > 60 && `gives up after a minute, and ${plain(params.name)} took ${Math.round(seconds)} s`;
       }),
     ],
@@ -295,7 +218,7 @@ const CLIENTS: Record<string, Row[]> = {
           method === 'tools/call' &&
           error?.code === -32602 &&
           params.arguments === undefined &&
-          conversation.tools.get(params.name);
+          conversation.lists.tools.get(params.name);
         return (
           tool &&
           ![fields(tool.inputSchema).required].flat()[0] &&

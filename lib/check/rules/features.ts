@@ -1,10 +1,12 @@
 // What the server has declared really answers. Nothing here runs a tool.
+
 import { INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND } from '../../jsonrpc/errors.ts';
 import { canonicalJson, type JsonObject } from '../../jsonrpc/json.ts';
 import { RESOURCE_NOT_FOUND } from '../../protocol/errors.ts';
-import { LISTS, type Listing, type ListMethod } from '../conversation.ts';
+import { outcomeOf } from '../live/reply.ts';
 import type { Session } from '../live/session.ts';
 import { about, type Fault, fields, MODERN, NOVEMBER, objects, plain, quote, type Rule, V2024 } from '../rule.ts';
+import { LISTS, type Listing, type ListMethod } from '../traffic/lists.ts';
 import type { Level } from '../types.ts';
 
 const MAX_PAGES = 200;
@@ -113,12 +115,12 @@ export const FEATURE_RULES: Rule[] = [
     spec: { [V2024]: 'should server/utilities/pagination#error-handling' },
     fix: `Refuse a cursor that you did not issue with the error ${INVALID_PARAMS}.`,
     async probe(session) {
-      const { method } = [...session.conversation.lists.values()].find(({ pages }) => pages.length > 1) ?? {};
+      const { method } = [...session.conversation.lists.latest.values()].find(({ pages }) => pages.length > 1) ?? {};
       const reply = method && (await session.ask(method, { cursor: 'plainwire-check: not a cursor' }));
       return (
         reply &&
         reply.error?.code !== INVALID_PARAMS &&
-        unlessInternal(reply.error, `${method} with an invalid cursor got ${session.describe(reply)}`)
+        unlessInternal(reply.error, `${method} with an invalid cursor got ${outcomeOf(reply)}`)
       );
     },
   },
@@ -139,8 +141,8 @@ export const FEATURE_RULES: Rule[] = [
       const error = session.declares('resources') && (await readList(session, method));
       missing(method, error);
       // A server that refuses the method has no templates. One that fails at it may have some.
-      if (error && error.code !== INTERNAL_ERROR && !session.conversation.lists.has(method))
-        session.conversation.wholeLists.set(method, { method, items: [], pages: [] });
+      if (error && error.code !== INTERNAL_ERROR && !session.conversation.lists.latest.has(method))
+        session.conversation.lists.whole.set(method, { method, items: [], pages: [] });
       for (const [method, params] of promisedRequests(session))
         missing(method, (await session.ask(method, params)).error);
       return undefined;
@@ -163,7 +165,7 @@ export const FEATURE_RULES: Rule[] = [
     spec: { [MODERN]: 'should server/tools#capabilities' },
     fix: 'List tools in a fixed order, so that clients and models can cache them.',
     async probe(session) {
-      const before = namesOf(session.conversation.lists.get('tools/list')?.pages[0]?.result?.tools);
+      const before = namesOf(session.conversation.lists.latest.get('tools/list')?.pages[0]?.result?.tools);
       if (before.length < 2 || session.listed('tools/list').length > before.length) return undefined;
       const after = namesOf((await session.ask('tools/list')).result?.tools);
       const isReordered = `${before}` !== `${after}` && `${before.sort()}` === `${after.sort()}`;
@@ -185,7 +187,7 @@ export const FEATURE_RULES: Rule[] = [
       const isSound = error
         ? [INVALID_PARAMS, METHOD_NOT_FOUND, !session.isModern && RESOURCE_NOT_FOUND].includes(error.code as number)
         : !Array.isArray(result?.contents) || result.contents.length > 0;
-      const message = `Reading a resource that does not exist got ${error ? session.describe(reply) : 'empty contents'}`;
+      const message = `Reading a resource that does not exist got ${error ? outcomeOf(reply) : 'empty contents'}`;
       // A code of the server's own may stand for an internal error, and the code for that is only a SHOULD.
       const mayBeInternal = error && error.code !== RESOURCE_NOT_FOUND;
       return !isSound && unlessInternal(error, message, mayBeInternal ? 'should' : undefined);
@@ -201,7 +203,7 @@ export const FEATURE_RULES: Rule[] = [
       return (
         reply &&
         reply.error?.code !== INVALID_PARAMS &&
-        unlessInternal(reply.error, `Getting a prompt that does not exist got ${session.describe(reply)}`)
+        unlessInternal(reply.error, `Getting a prompt that does not exist got ${outcomeOf(reply)}`)
       );
     },
   },

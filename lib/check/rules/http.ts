@@ -1,49 +1,25 @@
-// Streamable HTTP: statuses, headers, sessions, streams, and who may connect.
-import { isLoopback } from '../../auth/network.ts';
+// Streamable HTTP: statuses, headers, streams, and who may connect.
 import { METHOD_NOT_FOUND } from '../../jsonrpc/errors.ts';
 import { HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION } from '../../protocol/errors.ts';
 import { METHOD_HEADER, NAME_HEADER, SESSION_HEADER, VERSION_HEADER } from '../../protocol/headers.ts';
 import { declaredVersion } from '../../transcript/format.ts';
-import { type Exchange, typeOf } from '../conversation.ts';
-import type { HttpOptions } from '../live/http.ts';
-import { Inconclusive, isDenied, type Reply, type Session } from '../live/session.ts';
+import { isLoopback } from '../../transport/loopback.ts';
+import { outcomeOf } from '../live/reply.ts';
+import type { Session } from '../live/session.ts';
 import { UNKNOWN_VERSION } from '../live/survey.ts';
-import { JUNE, MARCH, MODERN, NOVEMBER, quote, type Rule } from '../rule.ts';
-import type { Level } from '../types.ts';
+import { JUNE, MODERN, NOVEMBER, quote } from '../rule.ts';
+import { type Exchange, typeOf } from '../traffic/exchange.ts';
+import { isServed, MODERN_PAGE, overHttp, sections, tryHeaders } from './http-common.ts';
 
-const MODERN_PAGE = 'basic/transports/streamable-http';
 /** A name that is reserved for examples. It is only ever the value of a header: nothing connects to it. */
 const FOREIGN_HOST = 'plainwire-check.example';
 
-/** The section of the legacy page, and that of the modern one or `null`. */
-const sections = (level: Level, legacy: string, modern: string | null): Rule['spec'] => ({
-  [MARCH]: `${level} basic/transports#${legacy}`,
-  [MODERN]: modern === null ? null : `${level} ${MODERN_PAGE}#${modern}`,
-});
-
 const hasRequest = ({ messages }: Exchange) => messages.some(({ kind }) => kind === 'request');
-const isServed = ({ status = 0 }: Reply) => status >= 200 && status < 300;
 
-/** A harmless request with some headers changed. A probe learns nothing where HTTP itself failed. */
-export async function tryHeaders(
-  session: Session,
-  headers: NonNullable<HttpOptions['headers']>,
-  request = session.request(session.idle),
-): Promise<Reply> {
-  const reply = await session.exchange(request, { headers });
-  // The server may end a session at any time, which an ordinary request then shows too.
-  if (reply.status === 404 && sessionOf(session) && !(SESSION_HEADER in headers)) await session.isAlive();
-  // A denial says nothing of the header, and for Origin and Host it is the right answer.
-  if (!reply.status || session.loss || isDenied(reply)) throw new Inconclusive();
-  return reply;
-}
-
-export const sessionOf = (session: Session) => session.http.agreed[SESSION_HEADER];
-
-const isLocal = ({ survey }: Session) => isLoopback(survey.way.url as URL);
+const isLocal = ({ survey }: Session) => isLoopback((survey.way.url as URL).hostname);
 const tryOrigin = (session: Session) => tryHeaders(session, { origin: `http://${FOREIGN_HOST}` });
 
-const rules: Rule[] = [
+export const HTTP_RULES = overHttp([
   {
     id: 'http-content-type',
     spec: sections('must', 'sending-messages-to-the-server', 'sending-messages'),
@@ -151,9 +127,7 @@ const rules: Rule[] = [
     fix: `Refuse a request whose ${VERSION_HEADER} is not supported with the status 400.`,
     async probe(session) {
       const reply = await tryHeaders(session, { [VERSION_HEADER]: UNKNOWN_VERSION });
-      return (
-        reply.status !== 400 && `A request with ${VERSION_HEADER}: ${UNKNOWN_VERSION} got ${session.describe(reply)}`
-      );
+      return reply.status !== 400 && `A request with ${VERSION_HEADER}: ${UNKNOWN_VERSION} got ${outcomeOf(reply)}`;
     },
   },
   {
@@ -177,7 +151,7 @@ const rules: Rule[] = [
         const how = value ? `whose ${header} header differs from its body` : `with no ${header} header`;
         session.report('http-header-mismatch', {
           subject: header,
-          message: `A request ${how} got ${session.describe(reply)}`,
+          message: `A request ${how} got ${outcomeOf(reply)}`,
         });
       }
       return undefined;
@@ -190,7 +164,7 @@ const rules: Rule[] = [
     async probe(session) {
       const reply = isLocal(session) && (await tryOrigin(session));
       const isRefused = reply && (session.version as string) < NOVEMBER && !isServed(reply);
-      return reply && !isRefused && `A local server gave a request from a foreign Origin ${session.describe(reply)}`;
+      return reply && !isRefused && `A local server gave a request from a foreign Origin ${outcomeOf(reply)}`;
     },
   },
   {
@@ -215,51 +189,6 @@ const rules: Rule[] = [
         'A local server serves a request with a foreign Host and Origin'
       );
     },
-  },
-  {
-    id: 'session-id',
-    spec: sections('must', 'session-management', null),
-    fix: 'Make session ids of visible ASCII alone, such as a random UUID.',
-    http: ({ responseHeaders: { [SESSION_HEADER]: id } }) =>
-      id !== undefined && /[^!-~]/.test(id) && 'The session id has a space, or a character outside ASCII',
-  },
-  {
-    id: 'session-missing',
-    spec: sections('should', 'session-management', null),
-    fix: 'Refuse a request that lacks a required session id with the status 400.',
-    async probe(session) {
-      const reply = sessionOf(session) && (await tryHeaders(session, { [SESSION_HEADER]: undefined }));
-      return (
-        reply &&
-        !isServed(reply) &&
-        reply.status !== 400 &&
-        `A request without its session id got ${session.describe(reply)}`
-      );
-    },
-  },
-  {
-    id: 'session-unknown',
-    spec: sections('risk', 'session-management', null),
-    fix: 'Answer a session id that is not known with 404. After a restart, only that makes a client start afresh.',
-    async probe(session) {
-      const reply = sessionOf(session) && (await tryHeaders(session, { [SESSION_HEADER]: crypto.randomUUID() }));
-      return (
-        reply &&
-        !isServed(reply) &&
-        reply.status !== 404 &&
-        `A request with an unknown session id got ${session.describe(reply)}`
-      );
-    },
-  },
-  {
-    id: 'session-minted',
-    spec: { [MODERN]: `risk ${MODERN_PAGE}#earlier-streamable-http-revisions` },
-    fix: 'Make no session for a request of this revision. Its clients never end one.',
-    http: ({ responseHeaders, messages: [first] }) =>
-      first &&
-      declaredVersion(first.message) !== undefined &&
-      responseHeaders[SESSION_HEADER] &&
-      'The response to a modern request has a session id',
   },
   {
     id: 'sse-left-open',
@@ -288,38 +217,4 @@ const rules: Rule[] = [
     spec: sections('must', 'resumability-and-redelivery', null),
     fix: "Make each event's id unique among all the streams of a session, or send no ids.",
   },
-];
-
-const endings: Rule[] = [
-  {
-    id: 'session-ended',
-    spec: sections('must', 'session-management', null),
-    fix: 'Answer a session that has ended with 404. Only that makes a client start afresh.',
-    async probe(session) {
-      const id = sessionOf(session);
-      if (!id || !isServed(await session.exchange(undefined, { method: 'DELETE' }))) return undefined;
-      const { recent } = session;
-      delete session.http.agreed[SESSION_HEADER];
-      const reply = await tryHeaders(session, { [SESSION_HEADER]: id });
-      session.recent.unshift(...recent);
-      // A server that still serves it has not ended it, which it is free not to do.
-      if (isServed(reply))
-        session.report('session-survives', 'A session is still served after DELETE was accepted for it');
-      return (
-        !isServed(reply) &&
-        reply.status !== 404 &&
-        `A request in a session that was deleted got ${session.describe(reply)}`
-      );
-    },
-  },
-  {
-    id: 'session-survives',
-    spec: sections('risk', 'session-management', null),
-    fix: 'End the session at DELETE, or answer DELETE with 405.',
-  },
-];
-
-const overHttp = (rule: Rule): Rule => ({ ...rule, transport: 'http' });
-
-export const HTTP_RULES = rules.map(overHttp);
-export const SESSION_END_RULES = endings.map(overHttp);
+]);

@@ -5,10 +5,11 @@ import { AUTH_RULES } from './auth.ts';
 import { CHANGE_RULES } from './changes.ts';
 import { CLIENT_RULES, slugOf } from './clients.ts';
 import { FEATURE_RULES } from './features.ts';
-import { HTTP_RULES, SESSION_END_RULES } from './http.ts';
+import { HTTP_RULES } from './http.ts';
 import { JSONRPC_RULES } from './jsonrpc.ts';
 import { LIFECYCLE_RULES, SHUTDOWN_RULES } from './lifecycle.ts';
 import { RESULT_RULES } from './results.ts';
+import { SESSION_END_RULES, SESSION_RULES } from './sessions.ts';
 import { TOOL_RULES } from './tools.ts';
 
 /** Probes run in this order: lists first, since others read them, and last what may end the session. */
@@ -18,6 +19,7 @@ export const RULES: readonly Rule[] = [
   ...RESULT_RULES,
   ...LIFECYCLE_RULES,
   ...HTTP_RULES,
+  ...SESSION_RULES,
   ...AUTH_RULES,
   ...CLIENT_RULES,
   ...JSONRPC_RULES,

@@ -2,9 +2,9 @@
 import { METHOD_NOT_FOUND, PARSE_ERROR } from '../../jsonrpc/errors.ts';
 import { isObject, stringifyExact } from '../../jsonrpc/json.ts';
 import { SESSION_HEADER } from '../../protocol/headers.ts';
-import { type Entry, idKey } from '../../transcript/format.ts';
-import { isId, type Seen } from '../conversation.ts';
+import type { Entry } from '../../transcript/format.ts';
 import { fields, JUNE, MARCH, MODERN, quote, type Rule, V2024 } from '../rule.ts';
+import { isId, type Seen } from '../traffic/seen.ts';
 
 const JSONRPC = 'https://www.jsonrpc.org/specification';
 const UNKNOWN_METHOD = 'plainwire/no-such-method';
@@ -91,19 +91,16 @@ export const JSONRPC_RULES: Rule[] = [
       if (!request)
         return conversation.isWhole && `A response has the id ${quote(message.id)}, which no open request has`;
       const { id } = request.message;
-      return (
-        isId(id) && idKey(id) !== idKey(message.id) && `The request ${quote(id)} was answered as ${quote(message.id)}`
-      );
+      return isId(id) && request.key !== seen.key && `The request ${quote(id)} was answered as ${quote(message.id)}`;
     },
   },
   {
     id: 'id-reused',
     spec: messages('requests'),
     fix: 'Give each request an id of its own, from a counter.',
-    message({ kind, from, message: { id }, conversation, method, exchange }, version) {
+    message({ kind, from, key, message: { id }, conversation, method, exchange }, version) {
       if (kind !== 'request' || !isId(id)) return undefined;
       const { pending, answered, cancelled } = conversation[from];
-      const key = idKey(id);
       // Over HTTP a request that was lost on the way may be sent again, and looks no different.
       const isOpen = conversation.transport === 'stdio' && pending.has(key) && !cancelled.has(key);
       const isInSession = exchange ? exchange.headers[SESSION_HEADER] : conversation.handshake;

@@ -1,12 +1,14 @@
 // Opening, negotiating, cancelling and ending.
+
 import { INVALID_PARAMS } from '../../jsonrpc/errors.ts';
 import { stringifyExact } from '../../jsonrpc/json.ts';
 import { UNSUPPORTED_VERSION } from '../../protocol/errors.ts';
 import { META_CAPABILITIES, META_VERSION } from '../../protocol/meta.ts';
 import { declaredVersion, idKey } from '../../transcript/format.ts';
-import type { Seen } from '../conversation.ts';
+import { outcomeOf } from '../live/reply.ts';
 import { UNKNOWN_VERSION } from '../live/survey.ts';
 import { about, fields, JUNE, MARCH, MODERN, NOVEMBER, quote, type Rule, V2024 } from '../rule.ts';
+import type { Seen } from '../traffic/seen.ts';
 
 const legacy = (clause: Rule['spec'][typeof V2024]): Rule['spec'] => ({ [V2024]: clause, [MODERN]: null });
 
@@ -148,7 +150,7 @@ export const LIFECYCLE_RULES: Rule[] = [
       const reply = await session.ask(session.basic, {}, { [META_VERSION]: '2099-01-01' });
       const { code, data } = reply.error ?? {};
       if (code !== UNSUPPORTED_VERSION)
-        return `After a request for ${MODERN}, one for the unknown revision 2099-01-01 got ${session.describe(reply)}`;
+        return `After a request for ${MODERN}, one for the unknown revision 2099-01-01 got ${outcomeOf(reply)}`;
       return !Array.isArray(fields(data).supported) && `The error ${code} does not list the supported versions`;
     },
   },
@@ -159,7 +161,7 @@ export const LIFECYCLE_RULES: Rule[] = [
     async probe(session) {
       const reply = await session.ask(session.basic, {}, { [META_CAPABILITIES]: undefined });
       const isRefused = reply.error?.code === INVALID_PARAMS && (reply.status ?? 400) === 400;
-      return !isRefused && `A request without ${META_CAPABILITIES} got ${session.describe(reply)}`;
+      return !isRefused && `A request without ${META_CAPABILITIES} got ${outcomeOf(reply)}`;
     },
   },
   {

@@ -5,9 +5,10 @@ import { META_LOG_LEVEL, META_SERVER_INFO, META_SUBSCRIPTION } from '../../proto
 import type { Version } from '../../protocol/revisions.ts';
 import type { Validator } from '../../schema/index.ts';
 import { subjectOf } from '../../transcript/format.ts';
-import { LISTS, type Seen } from '../conversation.ts';
 import { about, fields, firstFew, MODERN, NOVEMBER, objects, quote, type Rule, V2024 } from '../rule.ts';
 import { shapeOf } from '../shapes.ts';
+import { LISTS } from '../traffic/lists.ts';
+import type { Seen } from '../traffic/seen.ts';
 
 const CACHEABLE = ['server/discover', 'resources/read', ...Object.keys(LISTS)];
 const MAY_ASK = ['tools/call', 'prompts/get', 'resources/read'];

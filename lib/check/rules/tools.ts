@@ -152,7 +152,7 @@ export const TOOL_RULES: Rule[] = [
     fix: "Return structuredContent that fits the tool's outputSchema, or a result with isError.",
     message({ method, params: { name }, result, conversation }, version) {
       if (method !== 'tools/call' || !result || result.isError || result.task || !isComplete(result)) return undefined;
-      const schema = conversation.tools.get(plain(name))?.outputSchema;
+      const schema = conversation.lists.tools.get(plain(name))?.outputSchema;
       const value = result.structuredContent;
       if (!isObject(schema)) return undefined;
       if (value === undefined)
@@ -182,7 +182,7 @@ export const TOOL_RULES: Rule[] = [
     async probe(session) {
       for (const [index, call] of session.survey.calls.entries()) {
         const { name } = call;
-        session.recent = session.conversation.lists.get('tools/list')?.pages.map(({ entry }) => entry) ?? [];
+        session.recent = session.conversation.lists.latest.get('tools/list')?.pages.map(({ entry }) => entry) ?? [];
         try {
           // A server that does not look at the name might run some other tool.
           const { result, error } = session.listed('tools/list').some((tool) => tool.name === name)

@@ -1,6 +1,7 @@
 // All that these commands print goes through here, because most of it is a server's text.
 import { stringifyExact } from '../../jsonrpc/json.ts';
 import type { Progress } from '../../protocol/types.ts';
+import { clip } from '../../schema/values.ts';
 import { printable } from '../../text/printable.ts';
 
 const STYLES = { bold: 1, dim: 2, red: 31, yellow: 33 };
@@ -19,7 +20,7 @@ export function styled(text: string, style?: Style, stream: NodeJS.WriteStream =
 /** For a name or a summary, which must not pass itself off as further lines of ours. */
 export function oneLine(value: unknown, width = Infinity): string {
   const line = asText(value).replace(/\s+/g, ' ').trim();
-  return line.length > width ? `${line.slice(0, width - 1).replace(/[\ud800-\udbff]$/, '')}…` : line;
+  return line.length > width ? clip(line, width - 1) : line;
 }
 
 export function asText(value: unknown): string {

@@ -165,7 +165,7 @@ function headersOf(target: UrlTarget): Record<string, string> {
   return Object.fromEntries(headers);
 }
 
-export function mediaType({ headers }: HttpResponse): string | undefined {
+export function mediaType({ headers }: Pick<HttpResponse, 'headers'>): string | undefined {
   return headers['content-type']?.split(';', 1)[0]?.trim().toLowerCase();
 }
 

@@ -1,68 +1,18 @@
 // Follows one connection, live or recorded: which message answers which, and which revision governs each.
-import { isObject, type JsonObject } from '../jsonrpc/json.ts';
-import { HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION } from '../protocol/errors.ts';
-import { VERSION_HEADER } from '../protocol/headers.ts';
-import { META_CAPABILITIES, META_SERVER_INFO, META_SUBSCRIPTION } from '../protocol/meta.ts';
-import { findRevision, VERSIONS, type Version } from '../protocol/revisions.ts';
-import { declaredVersion, type Entry, idKey, paramsOf, type Side } from '../transcript/format.ts';
-import { remember } from '../transcript/values.ts';
-import { fields, MODERN, objects, plain } from './rule.ts';
+import { isObject, type JsonObject } from '../../jsonrpc/json.ts';
+import { HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION } from '../../protocol/errors.ts';
+import { VERSION_HEADER } from '../../protocol/headers.ts';
+import { META_CAPABILITIES, META_SERVER_INFO, META_SUBSCRIPTION } from '../../protocol/meta.ts';
+import { findRevision, VERSIONS, type Version } from '../../protocol/revisions.ts';
+import { declaredVersion, idKey, paramsOf, type Side } from '../../transcript/format.ts';
+import { remember } from '../../transcript/values.ts';
+import { fields, MODERN } from '../rule.ts';
+import { asksAnything, type Exchange, isOver } from './exchange.ts';
+import { LISTS, type Listing, type ListMethod, Lists } from './lists.ts';
+import { Party } from './party.ts';
+import { MAX_KEPT, type Noted, type Seen, type Transport } from './seen.ts';
 
 const LEGACY = VERSIONS.filter((version) => version !== MODERN);
-/** Of each thing that is kept about a connection. Where more are seen, rules that need them all stand down. */
-const MAX_KEPT = 10_000;
-
-/** By method, the member that holds a list, and the member that tells its items apart. */
-export const LISTS = {
-  'tools/list': ['tools', 'name'],
-  'prompts/list': ['prompts', 'name'],
-  'resources/list': ['resources', 'uri'],
-  'resources/templates/list': ['resourceTemplates', 'uriTemplate'],
-} as const;
-
-export type ListMethod = keyof typeof LISTS;
-export type Transport = 'stdio' | 'http';
-/** An entry, with its line if it comes from a file. */
-export type Noted = Entry & { line?: number };
-
-/** One message in its context. */
-export interface Seen {
-  entry: Noted;
-  from: Side;
-  kind: 'request' | 'notification' | 'response' | 'invalid';
-  message: JsonObject;
-  /** Its own, or that of the request that it answers. So are `params`. */
-  method: string;
-  params: JsonObject;
-  result?: JsonObject;
-  error?: JsonObject;
-  /** The revisions that it may be in. A rule is broken only if it is broken in all of them. */
-  versions: readonly Version[];
-  conversation: Conversation;
-  exchange?: Exchange;
-  /** The request that a response answers, that progress is about, or that opened a subscription. */
-  request?: Seen;
-  answer?: Seen;
-  /** Of a request: the last notification about it. */
-  notice?: Seen;
-}
-
-export interface Exchange {
-  method: string;
-  request: Noted;
-  headers: Record<string, string>;
-  messages: Seen[];
-  conversation: Conversation;
-  response?: Noted;
-  status: number;
-  responseHeaders: Record<string, string>;
-}
-
-export interface Listing {
-  method: ListMethod;
-  items: JsonObject[];
-  pages: Seen[];
-}
 
 export interface Observer {
   message(seen: Seen): void;
@@ -78,35 +28,11 @@ export interface Known {
   info?: JsonObject;
 }
 
-/** What one side has done so far. */
-class Party {
-  readonly pending = new Map<string, Seen>();
-  /** The first ids to be answered, which are those that a counter that starts over would give again. */
-  readonly answered = new Set<string>();
-  readonly cancelled = new Map<string, true>();
-  readonly byProgressToken = new Map<string, Seen>();
-  /** Junk that it has sent, for which an error with no id is in order. */
-  unreadable = 0;
-  /** Whether the only such junk is text that is not JSON. */
-  isAwaitingParseError = false;
-  /** Its last notification, until a later request has been answered. */
-  notified: Seen | undefined;
-  capabilities: JsonObject | undefined;
-  askedSinceNotifying = new WeakSet<Seen>();
-
-  sentUnreadable(isText = false): void {
-    this.isAwaitingParseError = this.unreadable++ === 0 && isText;
-  }
-}
-
 export class Conversation {
   readonly client = new Party();
   readonly server = new Party();
   readonly known: Known;
-  /** By method: the latest reading of each list, and the latest that reached its end. */
-  readonly lists = new Map<string, Listing>();
-  readonly wholeLists = new Map<string, Listing>();
-  readonly tools = new Map<unknown, JsonObject>();
+  readonly lists = new Lists();
   readonly latest: { [side in Side]?: Noted } = {};
   transport: Transport | undefined;
   /** Whether it is all here, from its first message. */
@@ -121,6 +47,7 @@ export class Conversation {
   readonly #observer: Observer;
   readonly #exchanges = new Map<unknown, Exchange>();
   #entries = 0;
+  #messages = 0;
 
   constructor(observer: Observer, known: Known, transport: Transport | undefined) {
     this.#observer = observer;
@@ -135,7 +62,9 @@ export class Conversation {
     return modern && !this.handshake ? [MODERN] : VERSIONS;
   }
 
-  peerOf = (side: Side) => (side === 'client' ? this.server : this.client);
+  peerOf(side: Side): Party {
+    return side === 'client' ? this.server : this.client;
+  }
 
   /** What the client has declared for this message. */
   clientCapabilities({ params, versions }: Seen): JsonObject | undefined {
@@ -189,7 +118,7 @@ export class Conversation {
     if (!this.isOldHttp) this.#observer.http(exchange, first ? this.#answerVersions(first) : this.versions);
     if (exchange.status < 300) return;
     // A refused request was never made, so its id may come again.
-    for (const { message } of exchange.messages) this.client.pending.delete(idKey(message.id));
+    for (const { key } of exchange.messages) this.client.pending.delete(key);
   }
 
   #message(entry: Noted, message: JsonObject, exchange: Exchange | undefined): Seen {
@@ -202,17 +131,22 @@ export class Conversation {
       from,
       kind: isResponse ? 'response' : isCall ? (id === undefined ? 'notification' : 'request') : 'invalid',
       message,
+      key: idKey(id),
+      index: this.#messages++,
       method: isCall ? method : '',
       params: paramsOf(message),
       versions: this.versions,
       conversation: this,
       exchange,
+      result: isResponse && isObject(result) ? result : undefined,
+      error: isResponse && isObject(error) ? error : undefined,
+      // Every message has the same members, which keeps each rule's reading of them quick.
+      request: undefined,
+      answer: undefined,
+      notice: undefined,
     };
-    if (isResponse) {
-      seen.result = isObject(result) ? result : undefined;
-      seen.error = isObject(error) ? error : undefined;
-      this.#placeResponse(seen);
-    } else this.#placeCall(seen);
+    if (isResponse) this.#placeResponse(seen);
+    else this.#placeCall(seen);
     this.#observer.message(seen);
     if (isResponse) this.#afterResponse(seen);
     else this.#afterCall(seen);
@@ -247,32 +181,21 @@ export class Conversation {
   }
 
   #afterCall(seen: Seen): void {
-    const { from, kind, method, params, message } = seen;
-    const party = this[from];
-    const token = fields(params._meta).progressToken;
-    if (kind === 'invalid' || message.jsonrpc !== '2.0' || !isObject(message.params ?? {})) party.sentUnreadable();
-    else if (kind === 'request' && !isId(message.id)) party.sentUnreadable();
-    if (kind === 'notification') {
-      party.notified = seen;
-      party.askedSinceNotifying = new WeakSet();
-    } else if (message.id !== undefined) {
-      remember(party.pending, idKey(message.id), seen, MAX_KEPT);
-      party.askedSinceNotifying.add(seen);
-      if (token !== undefined) remember(party.byProgressToken, idKey(token), seen, MAX_KEPT);
-      if (party.pending.size === MAX_KEPT || party.byProgressToken.size === MAX_KEPT) this.isWhole = false;
-    }
-    if (seen.request) seen.request.notice = seen;
-    if (method === 'initialize') party.capabilities = fields(params.capabilities);
-    else if (method === 'notifications/initialized') this.isInitialized = true;
-    else if (method === 'notifications/cancelled') remember(party.cancelled, idKey(params.requestId), true, MAX_KEPT);
-    else if (method === 'notifications/tools/list_changed') this.tools.clear();
+    const { from, method, request } = seen;
+    this[from].called(seen);
+    if (this[from].isOverflowing) this.isWhole = false;
+    if (request) request.notice = seen;
+    if (method === 'notifications/initialized') this.isInitialized = true;
+    else if (method === 'notifications/tools/list_changed') this.lists.tools.clear();
   }
 
   #placeResponse(seen: Seen): void {
     const { result, error } = seen;
-    const request = this.#requestFor(seen);
+    const request = this.peerOf(seen.from).requestFor(seen);
     if (!request) return;
-    Object.assign(seen, { request, method: request.method, params: request.params });
+    seen.request = request;
+    seen.method = request.method;
+    seen.params = request.params;
     const isModernError = [HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION].includes(error?.code as number);
     const isModernResult = result?.resultType !== undefined || result?.supportedVersions !== undefined;
     const isModernRequest = declaredVersion(request.message) !== undefined;
@@ -284,36 +207,15 @@ export class Conversation {
     } else seen.versions = this.#answerVersions(request);
   }
 
-  /** A response with a wrong id is still paired where that is safe, so that one fault is not reported as two. */
-  #requestFor({ from, message: { id }, exchange }: Seen): Seen | undefined {
-    const { pending, unreadable, notified } = this.peerOf(from);
-    const exact = pending.get(idKey(id));
-    if (exact) return exact;
-    const [posted, more] = exchange?.messages ?? [];
-    if (from === 'server' && posted?.kind === 'request' && !more && !posted.answer) return posted;
-    if (isId(id)) return pending.get(idKey(typeof id === 'string' ? Number(id) : `${id}`));
-    return pending.size === 1 && !unreadable && !notified ? pending.values().next().value : undefined;
-  }
-
   /** An older server may answer a modern request in its own way, so it is held to no revision until it shows one. */
   #answerVersions({ versions, answer }: Seen): readonly Version[] {
     return answer?.versions ?? (versions[0] === MODERN && !this.known.isModern ? VERSIONS : versions);
   }
 
   #afterResponse(seen: Seen): void {
-    const { from, request, method, result, exchange } = seen;
-    const asker = this.peerOf(from);
-    if (!request) {
-      if (asker.unreadable > 0 && !isId(seen.message.id)) asker.unreadable--;
-      asker.isAwaitingParseError = false;
-      return;
-    }
-    const key = idKey(request.message.id);
-    request.answer = seen;
-    asker.pending.delete(key);
-    if (asker.askedSinceNotifying.has(request)) asker.notified = undefined;
-    if ((exchange?.status ?? 0) < 300 && asker.answered.size < MAX_KEPT) asker.answered.add(key);
-    if (!result || from === 'client') return;
+    const { from, request, method, result } = seen;
+    this.peerOf(from).gotResponse(seen);
+    if (!request || !result || from === 'client') return;
     const info = result.serverInfo ?? fields(result._meta)[META_SERVER_INFO];
     if (isObject(info)) this.known.info ??= info;
     if (method === 'initialize') {
@@ -321,25 +223,12 @@ export class Conversation {
       this.server.capabilities = fields(result.capabilities);
     } else if (method === 'server/discover' && this.known.isModern) {
       this.known.capabilities = fields(result.capabilities);
-    } else if (Object.hasOwn(LISTS, method)) this.#page(seen, method as ListMethod, result);
-  }
-
-  #page(seen: Seen, method: ListMethod, result: JsonObject): void {
-    const { cursor } = seen.params;
-    const items = objects(result[LISTS[method][0]]);
-    if (method === 'tools/list') for (const tool of items) remember(this.tools, plain(tool.name), tool, MAX_KEPT);
-    if (cursor === undefined) this.lists.set(method, { method, items: [], pages: [] });
-    const listing = this.lists.get(method);
-    if (!listing || listing.pages.at(-1)?.result?.nextCursor !== cursor || listing.pages.length === MAX_KEPT) return;
-    listing.pages.push(seen);
-    for (const item of items) listing.items.push(item);
-    if (typeof result.nextCursor === 'string') return;
-    this.wholeLists.set(method, listing);
-    this.#observer.list(listing);
+    } else if (Object.hasOwn(LISTS, method)) {
+      const listing = this.lists.addPage(seen, method as ListMethod, result);
+      if (listing) this.#observer.list(listing);
+    }
   }
 }
-
-export const isId = (id: unknown) => typeof id === 'string' || typeof id === 'bigint' || Number.isInteger(id);
 
 const legacy = (version: unknown) => (LEGACY.some((one) => one === version) ? [version as Version] : undefined);
 
@@ -347,14 +236,3 @@ const legacy = (version: unknown) => (LEGACY.some((one) => one === version) ? [v
 const resemblesMessage = (value: unknown): value is JsonObject =>
   isObject(value) &&
   ('jsonrpc' in value || ('id' in value && ['method', 'result', 'error'].some((key) => key in value)));
-
-export const typeOf = ({ responseHeaders }: Exchange) =>
-  responseHeaders['content-type']?.split(';')[0]?.trim().toLowerCase();
-
-const isOver = (exchange: Exchange) =>
-  typeOf(exchange) !== 'text/event-stream' ||
-  (exchange.messages.length > 0 && exchange.messages.every(({ answer }) => answer));
-
-/** Whether messages are due in its response. */
-const asksAnything = (exchange: Exchange) =>
-  typeOf(exchange) === 'text/event-stream' || exchange.messages.some(({ kind }) => kind === 'request');

@@ -1,0 +1,70 @@
+// The places where a client's habit can show. Each turns a reason into a rule's hook, given the client's name.
+import type { JsonObject } from '../../jsonrpc/json.ts';
+import type { Session } from '../live/session.ts';
+import { about, firstFew, plain, type Rule, type Verdict } from '../rule.ts';
+import { type Part, partsOf } from '../subschemas.ts';
+import type { Listing } from '../traffic/lists.ts';
+import type { Seen } from '../traffic/seen.ts';
+
+export type Hooks = Pick<Rule, 'tool' | 'list' | 'message' | 'probe' | 'survey' | 'transport'>;
+type Reason = string | false | undefined;
+
+export const onTool =
+  (effect: string, reason: (tool: JsonObject, server: JsonObject) => Reason) =>
+  (client: string): Hooks => ({
+    tool(tool, _, server) {
+      const why = reason(tool, server);
+      return why && about(tool.name, `${client} ${effect} tool ${plain(tool.name)}: ${why}`);
+    },
+  });
+
+/** Names the first few places in a tool's input schema that have `fault`. */
+export const onPart = (effect: string, fault: string, test: (part: Part) => unknown) =>
+  onTool(effect, ({ inputSchema }) => {
+    const paths = [
+      ...new Set(
+        partsOf(inputSchema)
+          .filter(test)
+          .map(({ path }) => path || 'the root'),
+      ),
+    ];
+    return paths.length > 0 && `${fault} at ${firstFew(paths, 3, ', ')}`;
+  });
+
+export const onResult =
+  (effect: string, reason: (result: JsonObject) => Reason) =>
+  (client: string): Hooks => ({
+    message({ method, params: { name }, result }) {
+      const why = method === 'tools/call' && result && reason(result);
+      return why && about(name, `${client} ${effect} the result of ${plain(name)}: ${why}`);
+    },
+  });
+
+export const onTools =
+  (describe: (listing: Listing) => Reason) =>
+  (client: string): Hooks => ({
+    list(listing) {
+      const what = listing.method === 'tools/list' && describe(listing);
+      return what && `${client} ${what}`;
+    },
+  });
+
+export const onMessage =
+  (describe: (seen: Seen) => Reason) =>
+  (client: string): Hooks => ({
+    message(seen) {
+      const what = describe(seen);
+      return what && `${client} ${what}`;
+    },
+  });
+
+/** For what happens over HTTP in the revisions that have a handshake. */
+export const onHttp =
+  (describe: (session: Session) => Promise<Reason>) =>
+  (client: string): Hooks => ({
+    transport: 'http',
+    async probe(session): Promise<Verdict> {
+      const what = session.version === session.survey.spoken[0] && !session.isModern && (await describe(session));
+      return what && `${client} ${what}`;
+    },
+  });

@@ -67,7 +67,7 @@ const CHUNKS = {
   'auth-shared': ['auth/jws', 'auth/metadata', 'auth/network', 'auth/client/challenge'],
   'transcript-shared': ['transcript/writer', 'transcript/credentials', 'transcript/routes', 'transcript/compare'],
   client: ['client/index', 'client/client', 'transport/client/local'],
-  'http-rules': ['transport/http/rules', 'transport/http/body'],
+  'http-rules': ['transport/http/session-rules', 'transport/http/body'],
 };
 
 const groups = Object.entries(CHUNKS).map(([name, sources]) => ({

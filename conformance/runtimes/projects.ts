@@ -7,7 +7,7 @@ import { serverModule } from '../transcripts/index.js';
 
 const BUNDLED = { esm: ['runtime-fetch.js', 'worker.js', 'worker-page.js'], iife: ['quickjs-guest.js'] };
 
-/** Two folders with the same examples: one serves the notes, and the other the server of the transcripts. */
+/** Folders with the same examples: they serve the notes, the server of the transcripts, and the smallest bundle. */
 export async function createProjects() {
   const notes = await packedProject();
   cpSync(join(import.meta.dirname, 'noisy-server.js'), join(notes, 'noisy-server.js'));
@@ -20,5 +20,17 @@ export async function createProjects() {
       buildSync({ absWorkingDir, entryPoints, format, bundle: true, outdir: 'bundled' });
     }
   }
-  return { notes, corpus };
+  const small = join(notes, 'small');
+  cpSync(join(notes, 'workerd.capnp'), join(small, 'workerd.capnp'));
+  for (const outfile of ['small/runtime-fetch.js', 'small/bundled/runtime-fetch.js']) {
+    buildSync({
+      absWorkingDir: notes,
+      entryPoints: ['runtime-small.js'],
+      format: 'esm',
+      bundle: true,
+      minify: true,
+      outfile,
+    });
+  }
+  return { notes, corpus, small };
 }

@@ -1,14 +1,17 @@
 // Each runtime answers a real client, and then replays the transcripts.
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { after, before, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { Client as ClientV1 } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPClientTransport as HttpTransportV1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { buildSync } from 'esbuild';
 import { assertReplay } from 'plainwire/transcript';
 import type { Browser } from 'playwright-core';
@@ -52,6 +55,27 @@ async function useNotes(openTransport) {
   }
 }
 
+async function useSums(url) {
+  const info = { name: 'runtimes', version: '1.0.0' };
+  const clients = [
+    [new ClientV1(info), new HttpTransportV1(url)],
+    ...['legacy', 'auto'].map((mode) => [
+      new Client(info, { versionNegotiation: { mode } }),
+      new StreamableHTTPClientTransport(url),
+    ]),
+  ];
+  for (const [client, transport] of clients) {
+    try {
+      await client.connect(transport);
+      assert.equal((await client.listTools()).tools[0].name, 'add');
+      assert.equal((await client.callTool({ name: 'add', arguments: { a: 2, b: 3 } })).content[0].text, '5');
+      assert.equal((await client.callTool({ name: 'add', arguments: { a: 2 } })).isError, true);
+    } finally {
+      await client.close();
+    }
+  }
+}
+
 /** Bun cuts a quiet stream after about ten seconds. This one waits while the other tests run. */
 async function threeCommentsOnBun() {
   const url = await listen({ after }, PROGRAMS.Bun.locate(), PROGRAMS.Bun.http, folders.notes);
@@ -88,6 +112,10 @@ describe('programs', { concurrency: 3 }, () => {
         await replayAll(t, corpus, { url: await listen(t, command, http, folders.corpus) });
       });
 
+      test('answers the official clients from the smallest bundle', async (t) => {
+        await useSums(await listen(t, command, http, folders.small));
+      });
+
       if (!stdio) return;
       const target = (cwd) => ({ command, args: stdio, cwd, env });
       test('answers the official client on stdio', () =>
@@ -103,6 +131,13 @@ describe('programs', { concurrency: 3 }, () => {
       });
     });
   }
+});
+
+test('the checker finds no fault in the smallest bundle', async (t) => {
+  const url = await listen(t, PROGRAMS.Bun.locate(), PROGRAMS.Bun.http, folders.small);
+  const words = ['node_modules/plainwire/dist/plainwire.js', 'check', '--url', url.href];
+  const { stdout } = await promisify(execFile)(process.execPath, words, { cwd: folders.notes });
+  assert.match(stdout, /Passed: 0 failures, 0 warnings/);
 });
 
 describe('QuickJS with a heap of 4 MiB', () => {

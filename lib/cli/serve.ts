@@ -44,7 +44,8 @@ Over HTTP, every request needs an OAuth token with --issuer, or else the one in 
     const http = flags.http ? listenOptions(flags) : undefined;
     // Before any of the user's code loads, since it may print as it does.
     if (!http) claimStdout();
-    const server = module ? await loadServer(module) : createServer({ name: 'plainwire', version: VERSION });
+    const addition = given([...SOURCES, 'audit', 'store']);
+    const server = module ? await loadServer(module, addition) : createServer({ name: 'plainwire', version: VERSION });
     const cleanUps: CleanUp[] = [];
     for (const feature of FEATURES) {
       const cleanUp =

@@ -18,7 +18,7 @@ const command = defineCommand({
   async run({ flags, operands: [module, ...extra] }) {
     if (!module || extra.length > 0) throw new CommandError('Name the one module to serve. See --help');
     claimStdout();
-    const server = await loadServer(module);
+    const server = await loadServer(module, flags.audit === undefined ? undefined : 'audit');
     if (flags.audit !== undefined) server.tap(openAuditLog(auditLog, flags.audit));
     serveStdio(server);
     return undefined;

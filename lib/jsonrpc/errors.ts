@@ -27,7 +27,7 @@ export class RpcError extends Error implements ErrorObject {
   }
 
   get [OWN](): boolean {
-    return !(this instanceof RemoteError);
+    return this.name !== 'RemoteError';
   }
 }
 
@@ -36,13 +36,10 @@ export class RemoteError extends RpcError {
   override name = 'RemoteError';
 }
 
-export function isOwnRpcError(error: unknown): error is RpcError {
-  return (error as RpcError | undefined)?.[OWN] === true;
-}
+export const isOwnRpcError = (error: unknown): error is RpcError => (error as RpcError | undefined)?.[OWN] === true;
 
-export function toRpcError(thrown: unknown): RpcError {
-  return isOwnRpcError(thrown) ? thrown : new RpcError(INTERNAL_ERROR, messageOf(thrown));
-}
+export const toRpcError = (thrown: unknown): RpcError =>
+  isOwnRpcError(thrown) ? thrown : new RpcError(INTERNAL_ERROR, messageOf(thrown));
 
 export function messageOf(error: unknown): string {
   // A connection that is refused on several addresses fails with an AggregateError that has no message.

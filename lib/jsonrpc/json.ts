@@ -11,14 +11,11 @@ export class JsonLimitError extends RangeError {
   value: unknown;
 }
 
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
+export const isObject = (value: unknown): value is JsonObject =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** `JSON.parse`, except that an integer beyond ±(2^53 − 1) becomes a bigint instead of being rounded. */
-export function parseExact(text: string, maxDepth = DEFAULT_MAX_DEPTH): unknown {
-  return readJson(text, maxDepth).value;
-}
+export const parseExact = (text: string, maxDepth = DEFAULT_MAX_DEPTH): unknown => readJson(text, maxDepth).value;
 
 export function readJson(text: string, maxDepth: number): { value: unknown; hasBigInts: boolean } {
   let value: unknown;

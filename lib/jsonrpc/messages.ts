@@ -4,9 +4,8 @@ import { stringifyExact } from './json.ts';
 /** A bigint only where a number would lose digits. */
 export type RequestId = string | number | bigint;
 
-export function isRequestId(id: unknown): id is RequestId {
-  return Number.isSafeInteger(id) || typeof id === 'string' || typeof id === 'bigint';
-}
+export const isRequestId = (id: unknown): id is RequestId =>
+  Number.isSafeInteger(id) || typeof id === 'string' || typeof id === 'bigint';
 
 /** A result that is JSON text already, so that one which seldom changes is serialised once. */
 export class Serialised {
@@ -18,9 +17,8 @@ export class Serialised {
 }
 
 /** Without an id, the request is a notification. */
-export function encodeRequest(method: string, params?: unknown, id?: RequestId): string {
-  return stringifyExact({ jsonrpc: '2.0', id, method, params });
-}
+export const encodeRequest = (method: string, params?: unknown, id?: RequestId): string =>
+  stringifyExact({ jsonrpc: '2.0', id, method, params });
 
 export function encodeResult(id: RequestId, result: unknown): string {
   const text = result instanceof Serialised ? result.text : (stringifyExact(result) ?? 'null');

@@ -6,9 +6,8 @@ export interface ServerSentEvent {
 }
 
 /** Frames one line of JSON as a server-sent event. */
-export function encodeEvent(data: string, id?: string): string {
-  return `${id === undefined ? '' : `id: ${id}\n`}event: message\ndata: ${data}\n\n`;
-}
+export const encodeEvent = (data: string, id?: string): string =>
+  `${id === undefined ? '' : `id: ${id}\n`}event: message\ndata: ${data}\n\n`;
 
 /**
  * Reads an event stream, in linear time however it is chunked.

@@ -21,9 +21,7 @@ export class Refusal extends RpcError {
   }
 }
 
-export function invalidParams(message: string, data?: unknown): RpcError {
-  return new RpcError(INVALID_PARAMS, message, data);
-}
+export const invalidParams = (message: string, data?: unknown): RpcError => new RpcError(INVALID_PARAMS, message, data);
 
 export function missingCapability(requiredCapabilities: ClientCapabilities): Refusal {
   const message = `The client has not declared a capability that this needs: ${JSON.stringify(requiredCapabilities)}`;

@@ -91,6 +91,5 @@ function headerParameter(schema: JsonObject, path: string[] | undefined, others:
   return { header, path };
 }
 
-export function valueAt(args: unknown, path: readonly string[]): unknown {
-  return path.reduce((value, key) => (isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined), args);
-}
+export const valueAt = (args: unknown, path: readonly string[]): unknown =>
+  path.reduce((value, key) => (isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined), args);

@@ -1,6 +1,7 @@
 // Every difference between the revisions of MCP that we act on. No other file compares versions.
-import type { Dialect } from '../jsonrpc/endpoint.ts';
+
 import { INVALID_PARAMS } from '../jsonrpc/errors.ts';
+import type { Dialect } from '../jsonrpc/responder.ts';
 import { RESOURCE_NOT_FOUND } from './errors.ts';
 
 export type Version = '2024-11-05' | '2025-03-26' | '2025-06-18' | '2025-11-25' | '2026-07-28';
@@ -25,6 +26,11 @@ export interface Revision extends Dialect {
   primesStreams: boolean;
 }
 
+const V2025_03 = '2025-03-26';
+const V2025_06 = '2025-06-18';
+const V2025_11 = '2025-11-25';
+const V2026_07 = '2026-07-28';
+
 const FIRST: Revision = {
   version: '2024-11-05',
   era: 'legacy',
@@ -43,14 +49,14 @@ const FIRST: Revision = {
 /** What a request speaks when it names no revision and follows no handshake. */
 export const ASSUMED: Revision = {
   ...FIRST,
-  version: '2025-03-26',
+  version: V2025_03,
   batches: true,
   content: [...FIRST.content, 'audio'],
 };
 
 const JUNE_2025: Revision = {
   ...ASSUMED,
-  version: '2025-06-18',
+  version: V2025_06,
   batches: false,
   content: [...ASSUMED.content, 'resource_link'],
   structuredContent: 'object',
@@ -59,7 +65,7 @@ const JUNE_2025: Revision = {
 
 export const NEWEST_LEGACY: Revision = {
   ...JUNE_2025,
-  version: '2025-11-25',
+  version: V2025_11,
   unreadableId: undefined,
   badArguments: 'result',
   elicitation: 'full',
@@ -70,7 +76,7 @@ export const NEWEST_LEGACY: Revision = {
 
 export const NEWEST: Revision = {
   ...NEWEST_LEGACY,
-  version: '2026-07-28',
+  version: V2026_07,
   era: 'modern',
   missingResource: INVALID_PARAMS,
   structuredContent: 'any',
@@ -82,9 +88,7 @@ export const NEWEST: Revision = {
 export const REVISIONS: readonly Revision[] = [NEWEST, NEWEST_LEGACY, JUNE_2025, ASSUMED, FIRST];
 export const VERSIONS: readonly Version[] = REVISIONS.map(({ version }) => version);
 
-export function findRevision(version: unknown): Revision | undefined {
-  return REVISIONS[VERSIONS.indexOf(version as Version)];
-}
+export const findRevision = (version: unknown): Revision | undefined => REVISIONS[VERSIONS.indexOf(version as Version)];
 
 export interface MethodRule {
   /** The only era that has the method. Absent where both do. */
@@ -95,17 +99,21 @@ export interface MethodRule {
   named?: string;
 }
 
-/** The requests that a client may send. */
-export const METHODS = {
+/** The requests that every server takes. */
+export const BASE_METHODS = {
   initialize: { era: 'legacy' },
   ping: { era: 'legacy' },
   'logging/setLevel': { era: 'legacy' },
-  'resources/subscribe': { era: 'legacy' },
-  'resources/unsubscribe': { era: 'legacy' },
   'server/discover': { era: 'modern', cacheable: true },
-  'subscriptions/listen': { era: 'modern' },
   'tools/list': { cacheable: true },
   'tools/call': { named: 'name' },
+} satisfies Record<string, MethodRule>;
+
+/** The others that a client may send. */
+export const FURTHER_METHODS = {
+  'subscriptions/listen': { era: 'modern' },
+  'resources/subscribe': { era: 'legacy' },
+  'resources/unsubscribe': { era: 'legacy' },
   'resources/list': { cacheable: true },
   'resources/templates/list': { cacheable: true },
   'resources/read': { cacheable: true, named: 'uri' },
@@ -114,22 +122,24 @@ export const METHODS = {
   'completion/complete': {},
 } satisfies Record<string, MethodRule>;
 
+export const METHODS = /* @__PURE__ */ Object.assign({}, BASE_METHODS, FURTHER_METHODS);
+
 /** For each kind of object, the fields that later revisions added, and the revision that added each. */
-export const ADDED_FIELDS = {
-  implementation: { title: '2025-06-18', description: '2025-11-25', icons: '2025-11-25', websiteUrl: '2025-11-25' },
-  capabilities: { completions: '2025-03-26', extensions: '2026-07-28' },
+const ADDED_FIELDS = {
+  implementation: { title: V2025_06, description: V2025_11, icons: V2025_11, websiteUrl: V2025_11 },
+  capabilities: { completions: V2025_03, extensions: V2026_07 },
   tool: {
-    annotations: '2025-03-26',
-    title: '2025-06-18',
-    outputSchema: '2025-06-18',
-    _meta: '2025-06-18',
-    icons: '2025-11-25',
+    annotations: V2025_03,
+    title: V2025_06,
+    outputSchema: V2025_06,
+    _meta: V2025_06,
+    icons: V2025_11,
   },
   /** Resources and their templates, prompts and their arguments, content blocks and resource contents. */
-  item: { title: '2025-06-18', _meta: '2025-06-18', icons: '2025-11-25' },
-  annotations: { lastModified: '2025-06-18' },
-  progress: { message: '2025-03-26' },
-  read: { ttlMs: '2026-07-28', cacheScope: '2026-07-28' },
+  item: { title: V2025_06, _meta: V2025_06, icons: V2025_11 },
+  annotations: { lastModified: V2025_06 },
+  progress: { message: V2025_03 },
+  read: { ttlMs: V2026_07, cacheScope: V2026_07 },
 } satisfies Record<string, Record<string, Version>>;
 
 /** `value` without the fields that `revision` does not have; `value` itself where it has none of them. */

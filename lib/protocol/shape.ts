@@ -21,9 +21,7 @@ const CONTENT_FIELDS: Record<string, string[] | undefined> = {
   resource: [],
 };
 
-export function textContent(text: string): TextContent {
-  return { type: 'text', text };
-}
+export const textContent = (text: string): TextContent => ({ type: 'text', text });
 
 export function shapeItem<T extends object>(item: T, revision: Revision): T {
   const shaped = withoutLaterFields('item', item, revision);
@@ -37,9 +35,10 @@ export function shapeTool(tool: Tool, revision: Revision): Tool {
   return fits ? shaped : { ...shaped, outputSchema: undefined };
 }
 
-export function shapePrompt(prompt: Prompt, revision: Revision): Prompt {
-  return { ...shapeItem(prompt, revision), arguments: prompt.arguments?.map((item) => shapeItem(item, revision)) };
-}
+export const shapePrompt = (prompt: Prompt, revision: Revision): Prompt => ({
+  ...shapeItem(prompt, revision),
+  arguments: prompt.arguments?.map((item) => shapeItem(item, revision)),
+});
 
 export function shapeToolResult(result: CallToolResult, revision: Revision): CallToolResult {
   const { structuredContent } = result;
@@ -55,9 +54,8 @@ export function shapeToolResult(result: CallToolResult, revision: Revision): Cal
   return { ...result, content, structuredContent: undefined };
 }
 
-function isSameJson(one: string, other: string): boolean {
-  return one === other || one.replace(/\s/g, '') === other.replace(/\s/g, '');
-}
+const isSameJson = (one: string, other: string): boolean =>
+  one === other || one.replace(/\s/g, '') === other.replace(/\s/g, '');
 
 export function shapePromptResult(result: GetPromptResult, revision: Revision): GetPromptResult {
   const messages = result.messages.map(({ role, content }) => {

@@ -1,28 +1,25 @@
 import {
   draft07,
-  draft2020,
   type Form,
-  type JsonSchema,
   type Keywords,
   pattern,
   standardVocabulary,
   subschema,
   type Vocabulary,
-  withoutValidation,
 } from './keywords.ts';
 import { resolveUri } from './uri.ts';
-import { describe, type JsonObject, kindOf, memberOf, OBJECT } from './values.ts';
+import { describe, kindOf, memberOf, OBJECT } from './values.ts';
 
 /** A fault in a schema itself, as opposed to a value that does not fit it. */
 export class SchemaError extends Error {
   override name = 'SchemaError';
 }
 
-export interface SchemaOptions {
-  /** Other schemas that `$ref` may name, by URI. Nothing is ever fetched. */
-  documents?: Readonly<Record<string, JsonSchema>>;
-  /** The dialect of a schema that has no `$schema`. The default is 2020-12. */
-  dialect?: '2020-12' | 'draft-07';
+/** What lies outside a schema, by URI. */
+export interface Documents {
+  schema(uri: string): unknown;
+  /** For a metaschema that lists its vocabularies. */
+  vocabulary(uri: string): Vocabulary | undefined;
 }
 
 /** A document, or a subschema with an `$id`: the base for the references inside it. */
@@ -58,7 +55,7 @@ const isOfLibrary = (schema: object): boolean =>
   '~standard' in schema && (schema.constructor !== Object || Object.keys(schema).includes('~standard'));
 
 /** Checks the form of every keyword in one walk, and notes the resources, anchors and references on the way. */
-export function catalogue(root: unknown, dialect: Vocabulary, documents: JsonObject = {}): Catalog {
+export function catalogue(root: unknown, dialect: Vocabulary, documents?: Documents): Catalog {
   const references: Reference[] = [];
   /** By absolute URI, and for a schema with an `$id` also by the schema itself. */
   const targets = new Map<unknown, Target>();
@@ -77,9 +74,7 @@ export function catalogue(root: unknown, dialect: Vocabulary, documents: JsonObj
   function createResource(uri: string, schema: unknown, inherited: Vocabulary): Resource {
     const name = (schema as Keywords | undefined)?.$schema;
     if (typeof name !== 'string') return { uri, vocabulary: inherited, dynamic: [] };
-    const listed = (documents[name] as JsonObject | undefined)?.$vocabulary;
-    const custom = listed && (/vocab\/validation/.test(`${Object.keys(listed)}`) ? draft2020 : withoutValidation);
-    const vocabulary = (custom as Vocabulary) || standardVocabulary(name);
+    const vocabulary = documents?.vocabulary(name) ?? standardVocabulary(name);
     if (!vocabulary) refuse(`${uri}#/$schema`, `unsupported dialect ${describe(name)}; use 2020-12 or draft-07`);
     return { uri, vocabulary, dynamic: [] };
   }
@@ -133,7 +128,7 @@ export function catalogue(root: unknown, dialect: Vocabulary, documents: JsonObj
 
   function resolve(reference: string, from: Resource): Target | undefined {
     const [uri, fragment] = resolveUri(reference, from.uri);
-    const document = memberOf(documents, uri);
+    const document = documents?.schema(uri);
     let target = targets.get(`${uri}#`);
     if (document !== undefined) target ??= addDocument(uri, document, from.vocabulary);
     if (!target || !fragment) return target;

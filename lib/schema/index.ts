@@ -1,55 +1,38 @@
-import { type Catalog, catalogue, type SchemaOptions } from './catalog.ts';
-import { compile } from './compile.ts';
-import { explain, type Violation } from './explain.ts';
-import { draft07, draft2020, type JsonSchema } from './keywords.ts';
-import { evaluate } from './node.ts';
-import { checkReferences } from './references.ts';
-import { revive } from './revive.ts';
+import type { Catalog, Documents } from './catalog.ts';
+import type { Violation } from './explain.ts';
+import { draft07, draft2020, type JsonSchema, type Keywords, withoutValidation } from './keywords.ts';
+import { readSchema, type Validator, validatorOf } from './validator.ts';
+import { memberOf } from './values.ts';
 
-export { SchemaError, type SchemaOptions } from './catalog.ts';
-export type { JsonSchema, Violation };
+export { SchemaError } from './catalog.ts';
+export type { JsonSchema, Validator, Violation };
 
-export interface Validator {
-  /** Whether the value fits the schema. */
-  test(value: unknown): boolean;
-  /** The first ten ways in which the value misses the schema; none if it fits. */
-  explain(value: unknown): Violation[];
-  /**
-   * Parses, once, each string that stands where the schema rules strings out. A string on which `parse` throws is kept.
-   * Returns a changed copy, which has yet to be tested, or the value itself if nothing changed.
-   */
-  revive(value: unknown, parse: (text: string) => unknown): unknown;
+export interface SchemaOptions {
+  /** Other schemas that `$ref` may name, by URI. Nothing is ever fetched. */
+  documents?: Readonly<Record<string, JsonSchema>>;
+  /** The dialect of a schema that has no `$schema`. The default is 2020-12. */
+  dialect?: '2020-12' | 'draft-07';
 }
 
-/** Parsing a tag or a condition can bring more of the schema into play, so `revive` looks again, this often in all. */
-const REVIVE_ROUNDS = 3;
-
-function read(schema: unknown, options?: SchemaOptions): Catalog {
-  const catalog = catalogue(schema, options?.dialect === 'draft-07' ? draft07 : draft2020, options?.documents);
-  checkReferences(catalog);
-  return catalog;
+function read(schema: unknown, { dialect, documents }: SchemaOptions = {}): Catalog {
+  return readSchema(schema, dialect === 'draft-07' ? draft07 : draft2020, documents && among(documents));
 }
+
+const among = (documents: Readonly<Record<string, JsonSchema>>): Documents => ({
+  schema: (uri) => memberOf(documents, uri),
+  vocabulary(uri) {
+    const listed = (documents[uri] as Keywords | undefined)?.$vocabulary;
+    if (!listed) return undefined;
+    return /vocab\/validation/.test(`${Object.keys(listed)}`) ? draft2020 : withoutValidation();
+  },
+});
 
 /** Throws a `SchemaError` that names the place and the cause, unless `compileSchema` would accept the schema. */
 export function checkSchema(schema: unknown, options?: SchemaOptions): void {
-  const catalog = read(schema, options);
-  // Only compiling shows whether dynamic anchors make too many scopes.
-  if (catalog.references.some(([, from]) => from.dynamic.length > 0)) compile(catalog);
+  read(schema, options);
 }
 
 /** Compiles a schema to closures. Throws a `SchemaError` as `checkSchema` does. */
 export function compileSchema(schema: JsonSchema, options?: SchemaOptions): Validator {
-  const root = compile(read(schema, options));
-  return {
-    test: (value) => evaluate(root, value, false) === undefined,
-    explain: (value) => explain(evaluate(root, value, true), value),
-    revive(sent, parse) {
-      let value = sent;
-      for (let round = 0, last: unknown; round < REVIVE_ROUNDS && value !== last; round++) {
-        last = value;
-        value = revive(evaluate(root, value, true), value, sent, parse);
-      }
-      return value;
-    },
-  };
+  return validatorOf(read(schema, options));
 }

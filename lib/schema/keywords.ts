@@ -111,7 +111,7 @@ export const draft2020 = vocabulary(
 );
 
 /** For a custom metaschema whose `$vocabulary` leaves validation out. */
-export const withoutValidation = vocabulary(...structure2020);
+export const withoutValidation = (): Vocabulary => vocabulary(...structure2020);
 
 /** The vocabulary that a standard metaschema's URI stands for. */
 export const standardVocabulary = (uri: string): Vocabulary | undefined =>

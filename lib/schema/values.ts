@@ -68,6 +68,5 @@ export function describe(value: unknown): string {
 }
 
 /** A path as one would write it in JavaScript, such as `items[2].name`. */
-export function extendPath(path: string, key: string | number): string {
-  return /^[a-z_$][\w$-]{0,59}$/i.test(`${key}`) ? `${path && `${path}.`}${key}` : `${path}[${describe(key)}]`;
-}
+export const extendPath = (path: string, key: string | number): string =>
+  /^[a-z_$][\w$-]{0,59}$/i.test(`${key}`) ? `${path && `${path}.`}${key}` : `${path}[${describe(key)}]`;

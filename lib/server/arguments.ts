@@ -1,5 +1,6 @@
 import { type Awaitable, andThen } from '../jsonrpc/awaitable.ts';
 import { isObject, type JsonObject, parseExact } from '../jsonrpc/json.ts';
+import { extendPath } from '../schema/values.ts';
 import { Mismatch, type PreparedSchema } from './schemas.ts';
 
 /** A tool's arguments as its handler gets them, or a `Mismatch`. */
@@ -27,7 +28,7 @@ function narrowIntegers(schema: PreparedSchema, args: unknown, holder = args, pa
   const members = holder as JsonObject;
   for (const key in members) {
     const value = members[key];
-    const place = Array.isArray(holder) ? `${path}[${key}]` : `${path}${path && '.'}${key}`;
+    const place = extendPath(path, Array.isArray(holder) ? Number(key) : key);
     if (typeof value !== 'bigint') {
       const mismatch = narrowIntegers(schema, args, value ?? null, place);
       if (mismatch) return mismatch;

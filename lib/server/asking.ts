@@ -5,6 +5,7 @@ import { canonicalJson, isObject, type JsonObject, parseExact } from '../jsonrpc
 import { invalidParams } from '../protocol/errors.ts';
 import type { InputRequest, InputRequiredResult } from '../protocol/types.ts';
 import type { RequestContext } from './context.ts';
+import type { Sealer } from './seal.ts';
 
 export type Enter<Result> = (context: RequestContext) => Awaitable<Result | Asking>;
 
@@ -49,16 +50,22 @@ function restore(context: RequestContext): Awaitable<void> {
     throw invalidParams('"inputResponses" must be an object');
   context.answers = inputResponses;
   if (requestState === undefined) return undefined;
-  const { sealer } = context.connection.registry;
-  return sealer.open(typeof requestState === 'string' ? requestState : '', purposeOf(context)).then((text) => {
-    const carried = text === undefined ? undefined : (parseExact(text) as Carried);
-    if (!carried || carried.expires < Date.now()) {
-      throw invalidParams('"requestState" has expired or is not for this request: start again without it');
-    }
-    context.state = carried.state;
-    // The handler may have acted on an earlier answer, so the client cannot revise it.
-    context.answers = { ...inputResponses, ...carried.answers };
-  });
+  return sealerOf(context)
+    .open(typeof requestState === 'string' ? requestState : '', purposeOf(context))
+    .then((text) => {
+      const carried = text === undefined ? undefined : (parseExact(text) as Carried);
+      if (!carried || carried.expires < Date.now()) {
+        throw invalidParams('"requestState" has expired or is not for this request: start again without it');
+      }
+      context.state = carried.state;
+      // The handler may have acted on an earlier answer, so the client cannot revise it.
+      context.answers = { ...inputResponses, ...carried.answers };
+    });
+}
+
+/** Only a `Server` converses, and each has one. */
+export function sealerOf({ connection }: RequestContext): Sealer {
+  return connection.registry.sealer as Sealer;
 }
 
 /** State is good only for the caller and the request that it was made for. */

@@ -14,81 +14,39 @@ export interface Entry<Listing> {
   listing: Listing | undefined;
 }
 
-interface CatalogOptions<Listing> {
+interface CatalogOptions {
   /** What an entry is called in an error. */
   noun: string;
   /** The field of the list result. */
   field: string;
-  shape(listing: Listing, revision: Revision): Listing;
   pageSize: number | undefined;
   changed(): void;
 }
 
 /** The tools, the resources, the templates or the prompts of a server, in the order they were added. */
-export class Catalog<Listing, E extends Entry<Listing>> {
-  readonly #options: CatalogOptions<Listing>;
-  readonly #byKey = new Map<string, E>();
-  /** An entry's serial is the cursor that points at it, so a change between two pages skips nothing. */
-  readonly #serials = new Map<E, number>();
-  #lastSerial = 0;
-  #listed: [E, number][] | undefined;
-  readonly #firstPages = new Map<Revision, JsonObject>();
-
-  constructor(options: CatalogOptions<Listing>) {
-    this.#options = options;
-  }
-
-  add(entry: E): Registration {
-    const { noun } = this.#options;
-    for (const key of entry.keys) {
-      if (typeof key !== 'string' || key === '') throw new TypeError(`A ${noun} needs a name`);
-      if (this.#byKey.has(key)) throw new Error(`There is a ${noun} named ${key} already: remove it, or rename one`);
-    }
-    for (const key of entry.keys) this.#byKey.set(key, entry);
-    this.#serials.set(entry, ++this.#lastSerial);
-    this.#changed(entry);
-    return {
-      remove: () => {
-        if (!this.#serials.delete(entry)) return;
-        for (const key of entry.keys) this.#byKey.delete(key);
-        this.#changed(entry);
-      },
-    };
-  }
-
-  get(key: unknown): E | undefined {
-    return this.#byKey.get(key as string);
-  }
-
+export interface Catalog<E> {
+  add(entry: E): Registration;
+  get(key: unknown): E | undefined;
   /** The entry that a request names, or the error for one that does not exist. */
-  require(key: unknown): E {
-    const entry = this.get(key);
-    if (entry) return entry;
-    const { noun } = this.#options;
-    throw invalidParams(typeof key === 'string' ? `Unknown ${noun}: ${key.slice(0, 200)}` : `Name the ${noun} to use`);
-  }
-
-  entries(): Iterable<E> {
-    return this.#serials.keys();
-  }
-
+  require(key: unknown): E;
+  entries(): Iterable<E>;
   /** A list result. It is frozen, and for the first page the same object until something changes. */
-  page(cursor: unknown, revision: Revision): JsonObject {
-    if (cursor === undefined || cursor === null) {
-      const page = this.#firstPages.get(revision) ?? this.#pageFrom(0, revision);
-      this.#firstPages.set(revision, page);
-      return page;
-    }
-    if (typeof cursor !== 'string' || !/^\d+$/.test(cursor) || Number(cursor) > this.#lastSerial) {
-      throw invalidParams('Unknown cursor: list again from the start');
-    }
-    return this.#pageFrom(Number(cursor), revision);
-  }
+  page(cursor: unknown, revision: Revision): JsonObject;
+}
 
-  #pageFrom(serial: number, revision: Revision): JsonObject {
-    const { field, shape, pageSize = Infinity } = this.#options;
-    this.#listed ??= [...this.#serials].filter(([entry]) => entry.listing);
-    const listed = this.#listed;
+export function createCatalog<Listing, E extends Entry<Listing>>(
+  shape: (listing: Listing, revision: Revision) => Listing,
+  { noun, field, pageSize = Infinity, changed }: CatalogOptions,
+): Catalog<E> {
+  const byKey = new Map<unknown, E>();
+  // An entry's serial is the cursor that points at it, so a change between two pages skips nothing.
+  const serials = new Map<E, number>();
+  const firstPages = new Map<Revision, JsonObject>();
+  let lastSerial = 0;
+  let listed: [E, number][] | undefined;
+
+  function pageFrom(serial: number, revision: Revision): JsonObject {
+    listed ??= [...serials].filter(([entry]) => entry.listing);
     let start = 0;
     for (let end = listed.length; start < end; ) {
       const middle = (start + end) >> 1;
@@ -99,10 +57,53 @@ export class Catalog<Listing, E extends Entry<Listing>> {
     return Object.freeze({ [field]: Object.freeze(items), nextCursor: listed[start + pageSize]?.[1].toString() });
   }
 
-  #changed(entry: E): void {
+  function relist(entry: E): void {
     if (!entry.listing) return;
-    this.#listed = undefined;
-    if (this.#firstPages.size > 0) this.#firstPages.clear();
-    this.#options.changed();
+    listed = undefined;
+    if (firstPages.size > 0) firstPages.clear();
+    changed();
   }
+
+  return {
+    add(entry) {
+      for (const key of entry.keys) {
+        if (typeof key !== 'string' || key === '') throw new TypeError(`A ${noun} needs a name`);
+        if (byKey.has(key)) throw new Error(`There is a ${noun} named ${key} already: remove it, or rename one`);
+      }
+      for (const key of entry.keys) byKey.set(key, entry);
+      serials.set(entry, ++lastSerial);
+      relist(entry);
+      return {
+        remove() {
+          if (!serials.delete(entry)) return;
+          for (const key of entry.keys) byKey.delete(key);
+          relist(entry);
+        },
+      };
+    },
+
+    get: (key) => byKey.get(key),
+
+    require(key) {
+      const entry = byKey.get(key);
+      if (entry) return entry;
+      throw invalidParams(
+        typeof key === 'string' ? `Unknown ${noun}: ${key.slice(0, 200)}` : `Name the ${noun} to use`,
+      );
+    },
+
+    entries: () => serials.keys(),
+
+    page(cursor, revision) {
+      if (cursor === undefined || cursor === null) {
+        const page = firstPages.get(revision) ?? pageFrom(0, revision);
+        firstPages.set(revision, page);
+        return page;
+      }
+      if (typeof cursor !== 'string' || !/^\d+$/.test(cursor) || Number(cursor) > lastSerial) {
+        throw invalidParams('Unknown cursor: list again from the start');
+      }
+      return pageFrom(Number(cursor), revision);
+    },
+  };
 }

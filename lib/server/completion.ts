@@ -3,8 +3,8 @@ import { isObject, type JsonObject } from '../jsonrpc/json.ts';
 import { invalidParams } from '../protocol/errors.ts';
 import type { Completion } from '../protocol/types.ts';
 import type { Context, RequestContext } from './context.ts';
+import type { Catalogs } from './features.ts';
 import { readStrings } from './prompts.ts';
-import type { Registry } from './registry.ts';
 
 /** The protocol's limit. */
 const MAX_VALUES = 100;
@@ -18,7 +18,11 @@ export interface Completable {
   completers: ReadonlyMap<string, Completer | undefined>;
 }
 
-export function complete(params: JsonObject, context: RequestContext): Awaitable<{ completion: Completion }> {
+export function complete(
+  params: JsonObject,
+  context: RequestContext,
+  catalogs: Catalogs,
+): Awaitable<{ completion: Completion }> {
   const { ref, argument } = params;
   if (
     !isObject(ref) ||
@@ -29,7 +33,7 @@ export function complete(params: JsonObject, context: RequestContext): Awaitable
     throw invalidParams('completion/complete needs "ref", and "argument" with a name and a value');
   }
   const typed = argument.value;
-  const completer = referent(ref, context.connection.registry)?.completers.get(argument.name) ?? [];
+  const completer = referent(ref, catalogs)?.completers.get(argument.name) ?? [];
   const values =
     typeof completer === 'function'
       ? completer(typed, readStrings((params.context as JsonObject | undefined)?.arguments), context)
@@ -45,7 +49,7 @@ function startingWith(prefix: string, choices: readonly string[]): string[] {
 
 function referent(
   { type, name, uri }: JsonObject,
-  { prompts, resources, templates }: Registry,
+  { prompts, resources, templates }: Catalogs,
 ): Completable | undefined {
   if (type === 'ref/prompt') return prompts.require(name);
   if (type === 'ref/resource') return resources.get(uri) ? undefined : templates.require(uri);

@@ -6,9 +6,9 @@ import type { Reply } from '../jsonrpc/transport.ts';
 import type { HttpHead } from '../protocol/headers.ts';
 import { type Revision, withoutLaterFields } from '../protocol/revisions.ts';
 import { type ClientCapabilities, type Implementation, LOG_LEVELS, type LogLevel } from '../protocol/types.ts';
-import type { Connection } from './connection.ts';
-import { requireGlobals } from './globals.ts';
+import { requireGlobal } from './globals.ts';
 import type { Question } from './questions.ts';
+import type { ToolConnection } from './tool-connection.ts';
 
 /** Someone whose identity an authenticator has established. */
 export interface Caller {
@@ -71,7 +71,7 @@ export interface Terms extends ClientDetails {
 }
 
 export class RequestContext implements Context {
-  readonly connection: Connection;
+  readonly connection: ToolConnection;
   readonly call: Call<Origin>;
   readonly params: JsonObject;
   readonly terms: Terms;
@@ -79,7 +79,7 @@ export class RequestContext implements Context {
   answers: JsonObject | undefined;
   #progress = -Infinity;
 
-  constructor(connection: Connection, call: Call<Origin>, params: JsonObject, terms: Terms) {
+  constructor(connection: ToolConnection, call: Call<Origin>, params: JsonObject, terms: Terms) {
     this.connection = connection;
     this.call = call;
     this.params = params;
@@ -87,7 +87,7 @@ export class RequestContext implements Context {
   }
 
   get signal(): AbortSignal {
-    requireGlobals('context.signal', 'AbortController');
+    requireGlobal('context.signal', 'AbortController');
     return this.call.signal;
   }
 
@@ -100,7 +100,7 @@ export class RequestContext implements Context {
   }
 
   get sessionId(): string | undefined {
-    return this.connection.sessionId;
+    return this.connection.peer.sessionId;
   }
 
   get http(): HttpHead | undefined {
@@ -139,7 +139,6 @@ export class RequestContext implements Context {
   }
 
   get answer(): Context['answer'] {
-    return (question) =>
-      this.answers && Object.hasOwn(this.answers, question.key) ? question.read(this.answers[question.key]) : undefined;
+    return (question) => question.answerIn(this.answers);
   }
 }

@@ -1,10 +1,9 @@
 import { LONGEST_TIMER_MS } from '../protocol/timers.ts';
+import type { Caller } from './context.ts';
 
 /** Small runtimes lack some web globals. The core runs without them, and a feature that needs one says so. */
-export function requireGlobals(feature: string, ...names: string[]): void {
-  const missing = names.filter((name) => !(name in globalThis));
-  if (missing.length > 0)
-    throw new Error(`${feature} needs ${missing.join(' and ')}, which this runtime does not have`);
+export function requireGlobal(feature: string, name: string): void {
+  if (!(name in globalThis)) throw new Error(`${feature} needs ${name}, which this runtime does not have`);
 }
 
 /** Starts a timer that does not by itself keep the process alive. */
@@ -12,4 +11,9 @@ export function backgroundTimer(callback: () => void, ms: number): ReturnType<ty
   const timer = setTimeout(callback, Math.min(ms, LONGEST_TIMER_MS));
   (timer as { unref?(): void }).unref?.();
   return timer;
+}
+
+/** A stream must not outlive the credential that opened it. */
+export function atExpiry(caller: Caller | undefined, end: () => void): ReturnType<typeof setTimeout> | undefined {
+  return caller?.expiresAt ? backgroundTimer(end, caller.expiresAt - Date.now()) : undefined;
 }

@@ -3,10 +3,10 @@ import { INVALID_REQUEST, RpcError } from '../jsonrpc/errors.ts';
 import { isObject, type JsonObject, stringifyExact } from '../jsonrpc/json.ts';
 import { invalidParams } from '../protocol/errors.ts';
 import { findRevision, NEWEST_LEGACY, type Revision, VERSIONS, withoutLaterFields } from '../protocol/revisions.ts';
-import type { ServerCapabilities } from '../protocol/types.ts';
 import type { RequestContext } from './context.ts';
 import type { Registry } from './registry.ts';
 import { readLogLevel } from './terms.ts';
+import type { Preference, ToolConnection } from './tool-connection.ts';
 
 /** A session keeps the client's capabilities, and there may be many sessions. */
 const MAX_CAPABILITIES_LENGTH = 16_384;
@@ -31,24 +31,14 @@ export function initialize(params: JsonObject, { connection, call }: RequestCont
   return { protocolVersion: revision.version, serverInfo, ...offer(registry, revision) };
 }
 
-function label(text: unknown): string {
-  return typeof text === 'string' && text.length <= 256 ? text : '';
-}
+const label = (text: unknown): string => (typeof text === 'string' && text.length <= 256 ? text : '');
 
-export function discover(_: JsonObject, { connection, terms }: RequestContext): object {
-  return { supportedVersions: VERSIONS, ...offer(connection.registry, terms.revision) };
-}
+export const discover = (_: JsonObject, { connection, terms }: RequestContext): object => ({
+  supportedVersions: VERSIONS,
+  ...offer(connection.registry, terms.revision),
+});
 
-/** Every capability is declared, since a tool, a resource or a prompt may be added at any time. */
-function offer({ extensions, options }: Registry, revision: Revision): object {
-  const capabilities: ServerCapabilities = {
-    tools: { listChanged: true },
-    resources: { listChanged: true, subscribe: true },
-    prompts: { listChanged: true },
-    completions: {},
-    logging: {},
-    extensions,
-  };
+function offer({ capabilities, options }: Registry, revision: Revision): object {
   return {
     capabilities: withoutLaterFields('capabilities', capabilities, revision),
     instructions: options.instructions,
@@ -56,5 +46,11 @@ function offer({ extensions, options }: Registry, revision: Revision): object {
 }
 
 export function setLogLevel({ level }: JsonObject, { connection }: RequestContext): Awaitable<object> {
-  return andThen(connection.prefer({ logLevel: readLogLevel(level) }), () => ({}));
+  const logLevel = readLogLevel(level);
+  if (connection.handshake) connection.handshake.logLevel = logLevel;
+  return prefer(connection, { logLevel });
 }
+
+/** The answer to a change of preference, which waits until every replica can know of it. */
+export const prefer = ({ peer }: ToolConnection, preference: Preference): Awaitable<object> =>
+  andThen(peer.prefer?.(preference), () => ({}));

@@ -7,6 +7,7 @@ import { Asking, converse } from './asking.ts';
 import type { Entry } from './catalog.ts';
 import type { Completable, Completer } from './completion.ts';
 import type { Context, RequestContext } from './context.ts';
+import type { Catalogs } from './features.ts';
 
 export interface PromptParameter extends PromptArgument {
   complete?: Completer;
@@ -43,8 +44,8 @@ export function promptEntry(name: string, definition: PromptDefinition, handler:
   return { keys: [name], listing: { name, ...definition, arguments: listed }, completers, handler };
 }
 
-export function getPrompt(params: JsonObject, context: RequestContext): Awaitable<object> {
-  const { listing, handler } = context.connection.registry.prompts.require(params.name);
+export function getPrompt(params: JsonObject, context: RequestContext, { prompts }: Catalogs): Awaitable<object> {
+  const { listing, handler } = prompts.require(params.name);
   const args = readStrings(params.arguments);
   const absent = listing.arguments?.filter(({ name, required }) => required && !Object.hasOwn(args, name)) ?? [];
   if (absent.length > 0) {

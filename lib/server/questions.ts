@@ -53,7 +53,9 @@ export class Question<Answer> extends Round {
   }
 
   /** The client's answer, once it has been held against the question. */
-  read(answer: unknown): Answer {
+  answerIn(answers: JsonObject = {}): Answer | undefined {
+    if (!Object.hasOwn(answers, this.key)) return undefined;
+    const answer = answers[this.key];
     const { action, content = {} } = (answer ?? {}) as ElicitResult;
     const form = action === 'accept' ? this.#form : undefined;
     const mismatch = this.#answerSchema.mismatch(answer) ?? form?.mismatch(content);

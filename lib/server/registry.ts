@@ -1,35 +1,28 @@
 import type { Awaitable } from '../jsonrpc/awaitable.ts';
-import type { EndpointLimits } from '../jsonrpc/endpoint.ts';
 import type { JsonObject } from '../jsonrpc/json.ts';
+import type { EndpointLimits } from '../jsonrpc/responder.ts';
 import { META_SERVER_INFO } from '../protocol/meta.ts';
-import type { Revision } from '../protocol/revisions.ts';
-import { shapeItem, shapePrompt, shapeTool } from '../protocol/shape.ts';
-import type { CacheHints, Implementation, Prompt, Resource, ResourceTemplate, Tool } from '../protocol/types.ts';
-import { Catalog, type Entry } from './catalog.ts';
+import { BASE_METHODS, type MethodRule, type Revision } from '../protocol/revisions.ts';
+import { shapeTool, shapeToolResult } from '../protocol/shape.ts';
+import type { CacheHints, Implementation, ServerCapabilities } from '../protocol/types.ts';
+import { type Catalog, createCatalog } from './catalog.ts';
 import type { Caller, Context } from './context.ts';
+import { discover, initialize, setLogLevel } from './lifecycle.ts';
 import { checkLimits } from './limits.ts';
-import { CORE_METHODS, type Method } from './methods.ts';
-import { type ListName, Notices } from './notices.ts';
-import type { PromptEntry } from './prompts.ts';
-import type { ResourceEntry, TemplateEntry } from './resources.ts';
+import { listOf, type Method } from './methods.ts';
+import type { Notices } from './notices.ts';
 import type { Frame } from './results.ts';
-import { Sealer } from './seal.ts';
-import type { Store } from './store.ts';
-import type { TaskRunner, ToolEntry } from './tools.ts';
+import type { Sealer } from './seal.ts';
+import type { Taps } from './taps.ts';
+import { callTool, type TaskRunner, type ToolEntry } from './tools.ts';
 
-export interface ServerOptions extends Implementation, EndpointLimits {
+export interface ToolServerOptions extends Implementation, EndpointLimits {
   /** Tells a model how to use this server. */
   instructions?: string;
   /** Items in a page of a list. By default a list is one page, since several clients read no further. */
   pageSize?: number;
   /** How long clients may keep lists and resources. Default: `ttlMs` 0 and `cacheScope` private. */
   cache?: Partial<CacheHints>;
-  /** Seals the state that a client carries between the rounds of a request. By default it is random. */
-  secret?: string;
-  /** Default: this process's memory. */
-  store?: Store;
-  /** `tasks()` from `plainwire/tasks`, for tools that have `taskSupport`. */
-  tasks?: TaskRunner;
 }
 
 /**
@@ -57,23 +50,22 @@ export type Tap = (message: TappedMessage) => void;
 
 /** All that a server offers, compiled once and shared by every connection. */
 export class Registry {
-  readonly options: ServerOptions;
+  readonly options: ToolServerOptions;
   readonly info: Implementation;
   /** The `_meta` with which every modern result names the server. */
   readonly signature: JsonObject;
-  readonly notices = new Notices();
-  sealer: Sealer;
-  readonly tools: Catalog<Tool, ToolEntry>;
-  readonly resources: Catalog<Resource, ResourceEntry>;
-  readonly templates: Catalog<ResourceTemplate, TemplateEntry>;
-  readonly prompts: Catalog<Prompt, PromptEntry>;
-  readonly methods = new Map<string, Method>(CORE_METHODS);
+  readonly tools: Catalog<ToolEntry>;
+  readonly methods = new Map<string, Method>();
   readonly middleware: Middleware[] = [];
   readonly textFrames = new Map<Revision, Frame>();
-  readonly taps: Tap[] = [];
-  extensions: Record<string, JsonObject> | undefined;
+  // A `Server` sets the rest, so that the bundle of a `ToolServer` has none of their code.
+  capabilities: ServerCapabilities = { tools: {}, logging: {} };
+  notices: Notices | undefined;
+  sealer: Sealer | undefined;
+  tasks: TaskRunner | undefined;
+  taps: Taps | undefined;
 
-  constructor(options: ServerOptions) {
+  constructor(options: ToolServerOptions) {
     const { name, version, title, description, icons, websiteUrl, pageSize, maxDepth, maxBatch, maxConcurrent } =
       options;
     if (typeof name !== 'string' || typeof version !== 'string') {
@@ -87,17 +79,20 @@ export class Registry {
     // Without its absent fields, which would cost time in every result.
     this.info = JSON.parse(JSON.stringify({ name, version, title, description, icons, websiteUrl }));
     this.signature = { [META_SERVER_INFO]: this.info };
-    this.sealer = new Sealer(options.secret);
+    const changed = () => this.notices?.listChanged('tools');
+    this.tools = createCatalog(shapeTool, { noun: 'tool', field: 'tools', pageSize, changed });
+    this.serve(BASE_METHODS, {
+      initialize: { handle: initialize },
+      ping: { handle: () => ({}) },
+      'logging/setLevel': { handle: setLogLevel },
+      'server/discover': { handle: discover },
+      'tools/list': listOf(this.tools),
+      'tools/call': { handle: callTool, shape: shapeToolResult },
+    });
+  }
 
-    const catalog = <Listing, E extends Entry<Listing>>(
-      noun: string,
-      list: ListName,
-      shape: (listing: Listing, revision: Revision) => Listing,
-      field: string = list,
-    ) => new Catalog<Listing, E>({ noun, field, shape, pageSize, changed: () => this.notices.listChanged(list) });
-    this.tools = catalog('tool', 'tools', shapeTool);
-    this.resources = catalog('resource', 'resources', shapeItem<Resource>);
-    this.templates = catalog('resource template', 'resources', shapeItem<ResourceTemplate>, 'resourceTemplates');
-    this.prompts = catalog('prompt', 'prompts', shapePrompt);
+  /** Takes on methods of the protocol, under the rules that the table of revisions has for them. */
+  serve<Name extends string>(rules: Record<Name, MethodRule>, methods: Record<NoInfer<Name>, Method>): void {
+    for (const name in rules) this.methods.set(name, { ...rules[name], ...methods[name] });
   }
 }

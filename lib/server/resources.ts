@@ -9,8 +9,8 @@ import { Asking, converse } from './asking.ts';
 import type { Entry } from './catalog.ts';
 import type { Completable, Completer } from './completion.ts';
 import type { Context, RequestContext } from './context.ts';
-import { requireGlobals } from './globals.ts';
-import type { Registry } from './registry.ts';
+import type { Catalogs } from './features.ts';
+import { requireGlobal } from './globals.ts';
 
 type Variables = Record<string, string | string[]>;
 
@@ -69,11 +69,11 @@ export function requireUri({ uri }: JsonObject): string {
   throw invalidParams('This request needs "uri" as a string');
 }
 
-export function readResource(params: JsonObject, context: RequestContext): Awaitable<object> {
+export function readResource(params: JsonObject, context: RequestContext, catalogs: Catalogs): Awaitable<object> {
   const uri = requireUri(params);
   const missing = () =>
     new RpcError(context.terms.revision.missingResource, `Resource not found: ${uri.slice(0, 200)}`, { uri });
-  const found = find(uri, context.connection.registry);
+  const found = find(uri, catalogs);
   if (!found) throw missing();
   const [{ handler, mimeType }, variables] = found;
 
@@ -82,7 +82,7 @@ export function readResource(params: JsonObject, context: RequestContext): Await
       if (returned === undefined) throw missing();
       if (typeof returned === 'string') return { contents: [{ uri, mimeType, text: returned }] };
       if (returned instanceof Uint8Array) {
-        requireGlobals('A resource given as bytes', 'btoa');
+        requireGlobal('A resource given as bytes', 'btoa');
         return { contents: [{ uri, mimeType, blob: toBase64(returned) }] };
       }
       if (returned instanceof Asking || (isObject(returned) && Array.isArray(returned.contents))) return returned;
@@ -92,7 +92,7 @@ export function readResource(params: JsonObject, context: RequestContext): Await
 }
 
 /** A fixed URI wins over a template, and an earlier template over a later one. */
-function find(uri: string, { resources, templates }: Registry): [Readable, Variables] | undefined {
+function find(uri: string, { resources, templates }: Catalogs): [Readable, Variables] | undefined {
   const fixed = resources.get(uri);
   if (fixed) return [fixed, {}];
   for (const template of templates.entries()) {

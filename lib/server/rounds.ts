@@ -4,7 +4,8 @@ import { stringifyExact } from '../jsonrpc/json.ts';
 import { missingCapability } from '../protocol/errors.ts';
 import { lackedCapability, shapeInputParams } from '../protocol/input.ts';
 import type { InputRequest, InputRequiredResult } from '../protocol/types.ts';
-import { Asking, type Carried, type Enter, purposeOf } from './asking.ts';
+import { Asking, type Carried, type Enter, purposeOf, sealerOf } from './asking.ts';
+import type { Connection } from './connection.ts';
 import { NEEDS_STREAM, type RequestContext } from './context.ts';
 import { backgroundTimer } from './globals.ts';
 
@@ -31,7 +32,7 @@ export function handOver(asking: Asking, context: RequestContext): Awaitable<Inp
   const { answers = {} } = context;
   if (result.inputRequests && asking.state === undefined && Object.keys(answers).length === 0) return result;
   const carried: Carried = { expires: Date.now() + ANSWER_TIMEOUT_MS, state: asking.state, answers };
-  const sealed = context.connection.registry.sealer.seal(stringifyExact(carried), purposeOf(context));
+  const sealed = sealerOf(context).seal(stringifyExact(carried), purposeOf(context));
   return sealed.then((requestState) => ({ ...result, requestState }));
 }
 
@@ -52,7 +53,7 @@ export async function askInRounds<Result>(
 }
 
 async function send(request: InputRequest, { call, connection, terms }: RequestContext): Promise<unknown> {
-  const { endpoint } = connection;
+  const { endpoint } = connection as Connection;
   if (call.ended) throw new Error('The request has been cancelled');
   if (call.arrival.via.answerOnly) throw new Error(`A question ${NEEDS_STREAM}`);
   // Random, since the replicas that share a session must not draw the same id.

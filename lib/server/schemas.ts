@@ -2,7 +2,8 @@
 import type { FromSchema, JSONSchema } from 'json-schema-to-ts';
 import { type Awaitable, andThen } from '../jsonrpc/awaitable.ts';
 import type { JsonObject } from '../jsonrpc/json.ts';
-import { checkSchema, compileSchema, type JsonSchema, type Validator } from '../schema/index.ts';
+import type { JsonSchema } from '../schema/keywords.ts';
+import { readSchema, type Validator, validatorOf } from '../schema/validator.ts';
 
 /** A schema from a library such as zod 4, which can validate and give its JSON Schema. https://standardschema.dev */
 export interface StandardSchema<Output = unknown> {
@@ -52,11 +53,11 @@ export class PreparedSchema {
       const { $schema: _, ...json } = this.#standard.jsonSchema[side]({ target: 'draft-2020-12' });
       this.json = json;
     } else throw new TypeError('it cannot give its JSON Schema: use a Standard JSON Schema, such as zod 4 makes');
-    checkSchema(this.json);
+    readSchema(this.json);
   }
 
   get validator(): Validator {
-    this.#validator ??= compileSchema(this.json);
+    this.#validator ??= validatorOf(readSchema(this.json));
     return this.#validator;
   }
 
@@ -76,10 +77,7 @@ export class PreparedSchema {
   }
 }
 
-function issueLine({ path = [], message }: StandardIssue): string {
-  return line(path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.'), message);
-}
+const issueLine = ({ path = [], message }: StandardIssue): string =>
+  line(path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.'), message);
 
-function line(path: string, message: string): string {
-  return path ? `${path}: ${message}` : message;
-}
+const line = (path: string, message: string): string => (path ? `${path}: ${message}` : message);

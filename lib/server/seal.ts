@@ -1,5 +1,5 @@
 import { fromBase64, toBase64 } from '../protocol/base64.ts';
-import { requireGlobals } from './globals.ts';
+import { requireGlobal } from './globals.ts';
 
 const FORMAT = 'v1.';
 const SALT_BYTES = 16;
@@ -25,7 +25,7 @@ export class Sealer {
   }
 
   async seal(text: string, purpose: string): Promise<string> {
-    requireGlobals('Sealed state', 'crypto');
+    requireGlobal('Sealed state', 'crypto');
     const salt = crypto.getRandomValues(new Uint8Array(SALT_BYTES));
     const cipher = new Uint8Array(await this.#run('encrypt', salt, purpose, new TextEncoder().encode(text)));
     const sealed = new Uint8Array(SALT_BYTES + cipher.length);
@@ -36,7 +36,7 @@ export class Sealer {
 
   /** Nothing where the text was altered, or sealed with another secret or for another purpose. */
   async open(sealed: string, purpose: string): Promise<string | undefined> {
-    requireGlobals('Sealed state', 'crypto');
+    requireGlobal('Sealed state', 'crypto');
     if (!sealed.startsWith(FORMAT)) return undefined;
     try {
       const bytes = fromBase64(sealed.slice(FORMAT.length));

@@ -1,47 +1,55 @@
 // How changes reach clients: through the session in the legacy era, through `subscriptions/listen` in the modern.
-import { type Awaitable, andThen } from '../jsonrpc/awaitable.ts';
+import type { Awaitable } from '../jsonrpc/awaitable.ts';
 import { INVALID_REQUEST } from '../jsonrpc/errors.ts';
 import { isObject, type JsonObject } from '../jsonrpc/json.ts';
 import { invalidParams, Refusal } from '../protocol/errors.ts';
 import { META_SUBSCRIPTION } from '../protocol/meta.ts';
 import type { SubscriptionFilter } from '../protocol/types.ts';
-import { NEEDS_STREAM, type RequestContext } from './context.ts';
-import type { Notice } from './notices.ts';
+import type { ServerContext } from './connection.ts';
+import { NEEDS_STREAM } from './context.ts';
+import { atExpiry } from './globals.ts';
+import { prefer } from './lifecycle.ts';
+import { type Notices, notificationOf } from './notices.ts';
 import { requireUri } from './resources.ts';
 
 /** The length of all the URIs that one session or one listening request follows. */
 const MAX_FOLLOWED_LENGTH = 65_536;
 
-export function notificationOf(notice: Notice): [method: string, params?: JsonObject] {
-  return 'uri' in notice ? ['notifications/resources/updated', notice] : [`notifications/${notice.list}/list_changed`];
-}
-
-export function subscribe(params: JsonObject, { connection }: RequestContext): Awaitable<object> {
+export function subscribe(params: JsonObject, { connection }: ServerContext): Awaitable<object> {
   const uri = requireUri(params);
   if (!connection.followed?.has(uri)) limitFollowed([...(connection.followed ?? []), uri]);
-  return andThen(connection.prefer({ follow: uri }), () => ({}));
+  connection.followed = (connection.followed ?? new Set()).add(uri);
+  return prefer(connection, { follow: uri });
 }
 
-export function unsubscribe(params: JsonObject, { connection }: RequestContext): Awaitable<object> {
-  return andThen(connection.prefer({ unfollow: requireUri(params) }), () => ({}));
+export function unsubscribe(params: JsonObject, { connection }: ServerContext): Awaitable<object> {
+  const uri = requireUri(params);
+  connection.followed?.delete(uri);
+  return prefer(connection, { unfollow: uri });
 }
 
-export function listen({ notifications }: JsonObject, { connection, call }: RequestContext): Promise<object> {
+export function listen(
+  { notifications }: JsonObject,
+  { connection, call, caller }: ServerContext,
+  notices: Notices,
+): Promise<object> {
   if (call.arrival.via.answerOnly) throw new Refusal(406, INVALID_REQUEST, `Listening ${NEEDS_STREAM}`);
   const filter = readFilter(notifications);
   const uris = new Set(filter.resourceSubscriptions);
   const _meta = { [META_SUBSCRIPTION]: call.id };
 
   return new Promise((resolve) => {
-    const stop = connection.registry.notices.listen((notice) => {
+    const stop = notices.listen((notice) => {
       if (!('uri' in notice ? uris.has(notice.uri) : filter[`${notice.list}ListChanged`])) return;
       const [method, params] = notificationOf(notice);
       call.notify(method, { ...params, _meta });
     });
     const end = connection.whileListening(() => {
       stop();
+      if (expiry) clearTimeout(expiry);
       resolve({ _meta });
     });
+    const expiry = atExpiry(caller, end);
     call.onCancel(end);
     call.notify('notifications/subscriptions/acknowledged', { notifications: filter, _meta });
   });

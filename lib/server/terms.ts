@@ -28,18 +28,20 @@ export function termsOf(params: JsonObject, http: HttpHead | undefined, handshak
   return { revision, capabilities, info: isObject(info) ? (info as unknown as Implementation) : undefined, logLevel };
 }
 
-export function withoutHandshake(revision: Revision): Terms {
-  return { revision, capabilities: {}, info: undefined, logLevel: 'info' };
-}
+export const withoutHandshake = (revision: Revision): Terms => ({
+  revision,
+  capabilities: {},
+  info: undefined,
+  logLevel: 'info',
+});
 
 export function readLogLevel(level: unknown): LogLevel {
   if (LOG_LEVELS.includes(level as LogLevel)) return level as LogLevel;
   throw new Refusal(400, INVALID_PARAMS, `The log level must be one of ${LOG_LEVELS.join(', ')}`);
 }
 
-export function missingMeta(key: string): Refusal {
-  return new Refusal(400, INVALID_PARAMS, `This request needs "${key}" in params._meta`);
-}
+export const missingMeta = (key: string): Refusal =>
+  new Refusal(400, INVALID_PARAMS, `This request needs "${key}" in params._meta`);
 
 export function supported(requested: string): Revision {
   const revision = findRevision(requested);

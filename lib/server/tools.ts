@@ -6,7 +6,7 @@ import { type HeaderParameter, headerParameters, requireHeader, valueAt } from '
 import { textContent } from '../protocol/shape.ts';
 import type { CallToolResult, Described, Tool, ToolAnnotations } from '../protocol/types.ts';
 import { readArguments } from './arguments.ts';
-import { Asking, converse } from './asking.ts';
+import { Asking } from './asking.ts';
 import type { Entry } from './catalog.ts';
 import type { Context, RequestContext } from './context.ts';
 import { dataAsText, TextResult } from './results.ts';
@@ -93,7 +93,8 @@ export function callTool(params: JsonObject, context: RequestContext): Awaitable
     if (args instanceof Mismatch) return refuseArguments(tool, args, context);
     const enter: EnterTool = (entered) => enterTool(tool, args, entered);
     return (
-      (tool.taskSupport && registry.options.tasks?.start(tool, enter, context)) || converse(context, enter, failure)
+      (tool.taskSupport && registry.tasks?.start(tool, enter, context)) ||
+      context.connection.converse(context, enter, failure)
     );
   });
 }

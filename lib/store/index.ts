@@ -1,9 +1,9 @@
-import type { Notice } from '../server/notices.ts';
+import type { Notice, Notices } from '../server/notices.ts';
 import type { Registry } from '../server/registry.ts';
 import { Sealer } from '../server/seal.ts';
-import type { Server } from '../server/server.ts';
 import type { Store } from '../server/store.ts';
-import type { SharesSessions } from '../transport/http/rules.ts';
+import type { ToolServer } from '../server/tool-server.ts';
+import type { SharesSessions } from '../transport/http/session-rules.ts';
 import type { SessionLimits, Sessions } from '../transport/http/sessions.ts';
 import { Bus } from './bus.ts';
 import { type RedisClient, redisBackend } from './redis.ts';
@@ -21,15 +21,14 @@ export interface SharedStoreOptions {
 
 /** A store that makes the servers which use it replicas of one another. */
 class SharedStore extends SealedStore implements SharesSessions {
-  join(registry: Registry): void {
-    const { notices } = registry;
+  join(notices: Notices, registry: Registry): void {
     const bus = new Bus<Notice>(this, 'notices', (notice) => notices.deliver(notice));
     registry.sealer = this.sealer;
     notices.relay = (notice) => bus.post(notice);
   }
 
-  sessions(server: Server, limits: SessionLimits): Sessions {
-    return new SharedSessions(server, limits);
+  sessions(server: ToolServer, limits: SessionLimits): Sessions {
+    return new SharedSessions(server, this, limits);
   }
 }
 

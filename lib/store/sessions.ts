@@ -2,13 +2,15 @@
 // What cannot be stored, such as a waiting handler or an open stream, stays where it is and is reached over the bus.
 import { type JsonObject, stringifyExact } from '../jsonrpc/json.ts';
 import { findRevision, type Revision } from '../protocol/revisions.ts';
-import type { Preference } from '../server/connection.ts';
+import type { Connection } from '../server/connection.ts';
 import type { Terms } from '../server/context.ts';
 import { backgroundTimer } from '../server/globals.ts';
-import type { Server } from '../server/server.ts';
-import { parseRecord } from '../server/store.ts';
+import { parseRecord, type Store } from '../server/store.ts';
+import type { Preference } from '../server/tool-connection.ts';
+import type { ToolServer } from '../server/tool-server.ts';
+import type { Sink } from '../transport/http/event-response.ts';
 import { Session, type SessionLimits, Sessions } from '../transport/http/sessions.ts';
-import { isOfCall, type ResumableStream, type Sink } from '../transport/http/streams.ts';
+import { isOfCall, type ResumableStream } from '../transport/http/streams.ts';
 import { Bus } from './bus.ts';
 import { type RelayMessage, Relays } from './relays.ts';
 
@@ -36,15 +38,19 @@ type Message =
     ));
 
 export class SharedSessions extends Sessions {
+  readonly #server: ToolServer;
+  readonly #store: Store;
   readonly #bus: Bus<Message>;
   readonly #relays = new Relays((message) => this.#bus.post(message));
   /** The edition of its record that each session here has taken on. */
   readonly #editions = new WeakMap<Session, number>();
   #keeper: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(server: Server, limits: SessionLimits) {
-    super(server, limits);
-    this.#bus = new Bus(server.store, 'sessions', (message) => this.#hear(message));
+  constructor(server: ToolServer, store: Store, limits: SessionLimits) {
+    super(limits);
+    this.#server = server;
+    this.#store = store;
+    this.#bus = new Bus(store, 'sessions', (message) => this.#hear(message));
   }
 
   override async add(session: Session): Promise<void> {
@@ -60,16 +66,16 @@ export class SharedSessions extends Sessions {
       followed: [],
       renewed: Date.now(),
     };
-    await this.server.store.set(`session:${id}`, stringifyExact(record), this.limits.sessionIdleMs);
+    await this.#store.set(`session:${id}`, stringifyExact(record), this.limits.sessionIdleMs);
     this.#hold(session, id);
   }
 
   override async find(id: string, owner: string | undefined): Promise<Session | undefined> {
-    const record = parseRecord<SessionRecord>(await this.server.store.get(`session:${id}`));
+    const record = parseRecord<SessionRecord>(await this.#store.get(`session:${id}`));
     if (!record) this.#dropHere(id);
     if (!record || record.owner !== owner) return undefined;
     if (Date.now() - record.renewed > this.limits.sessionIdleMs / 10) await this.#change(id, {});
-    const session = this.table.get(id) ?? this.#hold(new Session(this.server, owner), id);
+    const session = this.table.get(id) ?? this.#hold(new Session(this.#server, owner), id);
     this.touch(session);
     this.#apply(record, session);
     return session;
@@ -77,7 +83,7 @@ export class SharedSessions extends Sessions {
 
   override async delete(session: Session): Promise<void> {
     const id = session.sessionId as string;
-    await this.server.store.delete(`session:${id}`);
+    await this.#store.delete(`session:${id}`);
     this.drop(session);
     await this.#bus.send({ kind: 'deleted', session: id });
   }
@@ -125,9 +131,7 @@ export class SharedSessions extends Sessions {
       const changed = { edition: record.edition + 1, logLevel: logLevel ?? record.logLevel, followed };
       return stringifyExact({ ...record, ...changed, renewed: Date.now() });
     };
-    return parseRecord<SessionRecord>(
-      await this.server.store.update(`session:${id}`, rewrite, this.limits.sessionIdleMs),
-    );
+    return parseRecord<SessionRecord>(await this.#store.update(`session:${id}`, rewrite, this.limits.sessionIdleMs));
   }
 
   /** A session with an open stream or a running call is not idle, though no request comes to renew it. */
@@ -175,7 +179,7 @@ export class SharedSessions extends Sessions {
   #apply({ edition, protocolVersion, capabilities, info, logLevel, followed }: SessionRecord, session: Session): void {
     if (edition < (this.#editions.get(session) ?? 0)) return;
     this.#editions.set(session, edition);
-    const { connection } = session;
+    const connection = session.connection as Connection;
     // Running requests hold the terms, and should see a new log level.
     if (connection.handshake) connection.handshake.logLevel = logLevel;
     else connection.agree({ revision: findRevision(protocolVersion) as Revision, capabilities, info, logLevel });

@@ -6,7 +6,7 @@ import { hasEnded, TASKS_EXTENSION, type Task } from '../protocol/tasks.ts';
 import type { ClientCapabilities } from '../protocol/types.ts';
 import { Asking, converse } from '../server/asking.ts';
 import type { Context, RequestContext } from '../server/context.ts';
-import { backgroundTimer, requireGlobals } from '../server/globals.ts';
+import { backgroundTimer, requireGlobal } from '../server/globals.ts';
 import type { Middleware } from '../server/registry.ts';
 import type { ExtensionMethod, Server } from '../server/server.ts';
 import type { Store } from '../server/store.ts';
@@ -98,7 +98,7 @@ export class Tasks implements TaskRunner {
 
   /** Questions that the handler returns at once are asked before there is a task, as the extension advises. */
   async #begin(tool: ToolEntry, enter: EnterTool, context: RequestContext): Promise<object | Asking> {
-    requireGlobals('A task', 'crypto', 'setTimeout', 'AbortController');
+    for (const name of ['crypto', 'setTimeout', 'AbortController']) requireGlobal('A task', name);
     const { maxRunning } = this.#options;
     if (this.#running.size >= maxRunning) {
       throw new Refusal(503, UNAVAILABLE, `The server is running ${maxRunning} tasks (maxRunning). Try again later`);

@@ -4,7 +4,7 @@ import { replyThrough } from '../jsonrpc/transport.ts';
 import { UNAVAILABLE } from '../protocol/errors.ts';
 import type { Origin } from '../server/context.ts';
 import { checkLimits } from '../server/limits.ts';
-import type { Server } from '../server/server.ts';
+import type { ToolServer } from '../server/tool-server.ts';
 import type { Port } from './client/local.ts';
 
 export type { Port };
@@ -31,7 +31,7 @@ export interface Served {
 export type TextHandler = Served & ((text: string) => Promise<string | undefined>);
 
 /** Opens a conversation with one client. It needs no I/O, timer or web global, and calls may overlap. */
-export function textHandler(server: Server, options: TextOptions = {}): TextHandler {
+export function textHandler(server: ToolServer, options: TextOptions = {}): TextHandler {
   const { send = () => {} } = options;
   const answerOnly = !options.send;
   const { receive, close } = converse(server, send, options);
@@ -44,7 +44,7 @@ export function textHandler(server: Server, options: TextOptions = {}): TextHand
 }
 
 /** Serves one client on a `MessagePort`, or on a worker's `self`. Messages that are not strings are left alone. */
-export function servePort(server: Server, port: Port, options: EmbedOptions = {}): Served {
+export function servePort(server: ToolServer, port: Port, options: EmbedOptions = {}): Served {
   if (String(port) === '[object Window]') {
     throw new TypeError('Any site can post to a window. Serve a MessagePort, and hand it to a page that you trust');
   }
@@ -58,7 +58,7 @@ export function servePort(server: Server, port: Port, options: EmbedOptions = {}
   return { close };
 }
 
-function converse(server: Server, send: (text: string) => void, { maxMessageLength = 2 ** 25 }: EmbedOptions) {
+function converse(server: ToolServer, send: (text: string) => void, { maxMessageLength = 2 ** 25 }: EmbedOptions) {
   checkLimits({ maxMessageLength });
   // The id only keeps one client's state apart from another's. It is no secret, since it is never sent.
   const connection = server.connect({ send, sessionId: `embed-${Math.random().toString(36).slice(2)}` });

@@ -3,10 +3,10 @@ import { RpcError } from '../jsonrpc/errors.ts';
 import { LineFramer } from '../jsonrpc/lines.ts';
 import { UNAVAILABLE } from '../protocol/errors.ts';
 import { LONGEST_TIMER_MS } from '../protocol/timers.ts';
-import type { Connection } from '../server/connection.ts';
 import type { Origin } from '../server/context.ts';
 import { checkLimits } from '../server/limits.ts';
-import type { Server } from '../server/server.ts';
+import type { ToolConnection } from '../server/tool-connection.ts';
+import type { ToolServer } from '../server/tool-server.ts';
 import { claimStdout } from './stdout.ts';
 
 export interface StdioOptions {
@@ -31,7 +31,7 @@ const SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGTERM: 15 };
 const SERVED = Symbol.for('plainwire.stdin');
 
 /** Serves one client on stdin and stdout, and ends the process when it leaves. With `streams`, resolves then. */
-export function serveStdio(server: Server, options: StdioOptions = {}): Promise<void> {
+export function serveStdio(server: ToolServer, options: StdioOptions = {}): Promise<void> {
   checkLimits({ maxLineBytes: options.maxLineBytes });
   if (!options.streams) claimStdin();
   return new Promise((resolve) => {
@@ -65,7 +65,7 @@ function claimStdin(): void {
 }
 
 class StdioSession implements Origin {
-  readonly #connection: Connection;
+  readonly #connection: ToolConnection;
   readonly #input: Readable;
   readonly #output: Writable;
   readonly #write: (text: string, written?: () => void) => boolean;
@@ -80,7 +80,7 @@ class StdioSession implements Origin {
   #pendingAtGrace: number | undefined;
 
   constructor(
-    server: Server,
+    server: ToolServer,
     input: Readable,
     output: Writable,
     write: (text: string, written?: () => void) => boolean,
@@ -109,7 +109,7 @@ class StdioSession implements Origin {
     const endInput = (): void => {
       framer.end();
       this.#inputEnded = true;
-      connection.endInput();
+      connection.endInput?.();
       this.#flush();
     };
     input.on('end', endInput).on('error', endInput);

@@ -124,3 +124,16 @@ test("a module that fails to load is explained without Node's own frames", async
     await assert.rejects(loadServer(join(folder, name)), { message });
   }
 });
+
+for (const [bin, ...args] of [['plainwire', 'serve'], ['plainwire-stdio']]) {
+  test(`${bin} serves a module of tools alone, and refuses an audit log that it cannot keep`, async () => {
+    const [plain, audited] = [[], ['--audit', join(tmpdir(), 'never-written.jsonl')]].map((flags) =>
+      start([...args, 'spec/fixtures/tool-server.ts', ...flags], { bin }),
+    );
+    plain.child.stdin.end(call('greet'));
+    assert.equal(textOf(JSON.parse((await plain.exited).stdout)), 'hello');
+    const { code, stderr } = await audited.exited;
+    assert.equal(code, 2);
+    assert.match(stderr, /--audit needs .* to use createServer/);
+  });
+}

@@ -5,7 +5,7 @@ import { buildSync } from 'esbuild';
 import { peer } from '../harness/index.ts';
 import type { Row } from '../row.ts';
 
-/** The least that each library needs to serve one validated tool to a `Request`. */
+/** Each library's usual way to serve one validated tool to a `Request`. */
 const SERVERS = {
   plainwire: `
     import { createServer } from 'plainwire';
@@ -47,10 +47,18 @@ export default async function* footprint(): AsyncIterable<Row> {
   const installed = { results: { plainwire }, goal: { value: 1.4, rule: 'at most' } };
   yield { work: 'Installed size', unit: 'MiB', better: 'lower', ...installed };
 
-  const bundles = Object.entries(SERVERS).map(([name, source]) => [name, bundle(source)] as const);
-  const sizes = (pack: (bytes: Uint8Array) => Uint8Array) =>
-    Object.fromEntries(bundles.map(([name, bytes]) => [name, pack(bytes).length / 1000]));
   const row = { unit: 'kB', better: 'lower' } as const;
-  yield { work: 'One-tool bundle', ...row, results: sizes((bytes) => bytes), goal: { value: 50, rule: 'at most' } };
-  yield { work: 'The same, gzipped', ...row, results: sizes(gzipSync) };
+  const smallest = SERVERS.plainwire
+    .replaceAll('createServer', 'createToolServer')
+    .replaceAll('fetchHandler', 'statelessHandler');
+  for (const [work, plainwire, goal] of [
+    ['One-tool bundle, tools alone and stateless', smallest, { value: 50, rule: 'at most' }],
+    ['One-tool bundle, with every feature and sessions', SERVERS.plainwire, undefined],
+  ] as const) {
+    const bundles = Object.entries({ ...SERVERS, plainwire }).map(([name, source]) => [name, bundle(source)] as const);
+    const sizes = (pack: (bytes: Uint8Array) => Uint8Array) =>
+      Object.fromEntries(bundles.map(([name, bytes]) => [name, pack(bytes).length / 1000]));
+    yield { work, ...row, results: sizes((bytes) => bytes), goal };
+    yield { work: `${work}, gzipped`, ...row, results: sizes(gzipSync) };
+  }
 }

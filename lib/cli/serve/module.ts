@@ -4,8 +4,8 @@ import { messageOf } from '../../jsonrpc/errors.ts';
 import type { Server } from '../../server/server.ts';
 import { CommandError, EXIT_FAILED } from '../command.ts';
 
-/** The server that a module exports as its default. */
-export async function loadServer(path: string): Promise<Server> {
+/** The server that a module exports as its default. It may be of tools alone, unless a `flag` adds to it. */
+export async function loadServer(path: string, flag?: string): Promise<Server> {
   if (!existsSync(path)) throw new CommandError(`There is no file ${path}. Name a module that exports a server`);
   let exported: Partial<Server> | undefined;
   try {
@@ -13,8 +13,12 @@ export async function loadServer(path: string): Promise<Server> {
   } catch (error) {
     throw new CommandError(`${path} failed to load: ${explain(error, path)}`, EXIT_FAILED);
   }
-  if (typeof exported?.connect === 'function') return exported as Server;
-  throw new CommandError(`${path} does not export a server. End it with: export default server`);
+  if (typeof exported?.connect !== 'function') {
+    throw new CommandError(`${path} does not export a server. End it with: export default server`);
+  }
+  if (flag && !exported.tap)
+    throw new CommandError(`--${flag} needs ${path} to use createServer, not createToolServer`);
+  return exported as Server;
 }
 
 /** The author's own part of the stack, and the way on where Node's message gives none. */

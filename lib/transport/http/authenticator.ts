@@ -14,9 +14,8 @@ export interface Authenticator {
   scopeChallenge?(scopes: readonly string[], caller: Caller | undefined): string;
 }
 
-export function bearerOf(request: HttpRequest): string | undefined {
-  return /^Bearer +(\S+) *$/i.exec(request.header('authorization') ?? '')?.[1];
-}
+export const bearerOf = (request: HttpRequest): string | undefined =>
+  /^Bearer +(\S+) *$/i.exec(request.header('authorization') ?? '')?.[1];
 
 /** Admits whoever has the token. It is shared, so it identifies nobody. */
 export function sharedToken(token: string): Authenticator {

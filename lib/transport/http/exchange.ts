@@ -39,20 +39,18 @@ export interface Exchange extends HttpRequest {
 }
 
 /** Refuses a request before any message of it is handled. The body is a JSON-RPC error with no id. */
-export function refusal(status: number, message: string, headers?: HttpHeaders): HttpAnswer {
-  return { status, headers, body: encodeError(undefined, { code: REFUSED, message }) };
-}
+export const refusal = (status: number, message: string, headers?: HttpHeaders): HttpAnswer => ({
+  status,
+  headers,
+  body: encodeError(undefined, { code: REFUSED, message }),
+});
 
 export const RETRY_SOON: HttpHeaders = { 'retry-after': '1' };
 
 /** `cause` is an error or a message. */
-export function unavailable(cause: unknown): HttpAnswer {
-  return refusal(503, messageOf(cause), RETRY_SOON);
-}
+export const unavailable = (cause: unknown): HttpAnswer => refusal(503, messageOf(cause), RETRY_SOON);
 
-export function statusOf(error: RpcError): number | undefined {
-  return (error as { status?: number }).status;
-}
+export const statusOf = (error: RpcError): number | undefined => (error as { status?: number }).status;
 
 export function pathOf({ url }: HttpHead): string {
   const query = url.indexOf('?');

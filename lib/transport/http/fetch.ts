@@ -1,16 +1,28 @@
-import type { Server } from '../../server/server.ts';
+import type { ToolServer } from '../../server/tool-server.ts';
 import { decodeBody } from './body.ts';
 import type { BodyFault, Exchange, HttpHeaders } from './exchange.ts';
 import type { HttpOptions } from './options.ts';
 import { HttpRules } from './rules.ts';
+import { SessionRules } from './session-rules.ts';
 
 export type { Authenticator } from './authenticator.ts';
 export type { HttpOptions } from './options.ts';
 
+export type FetchHandler = (request: Request) => Promise<Response>;
+
 /** Serves Streamable HTTP wherever there is a `Request` and a `Response`: Bun, Deno, workerd or a framework. */
-export function fetchHandler(server: Server, options: HttpOptions = {}): (request: Request) => Promise<Response> {
+export function fetchHandler(server: ToolServer, options?: HttpOptions): FetchHandler {
+  return handlerOn(SessionRules, server, options);
+}
+
+/** `fetchHandler` without legacy sessions: any instance can answer any request, and the bundle is smaller. */
+export function statelessHandler(server: ToolServer, options?: Omit<HttpOptions, 'maxSessions'>): FetchHandler {
+  return handlerOn(HttpRules, server, options);
+}
+
+function handlerOn(Rules: typeof HttpRules, server: ToolServer, options?: HttpOptions): FetchHandler {
   // Bun cuts a stream that has been quiet for 10 seconds.
-  const rules = new HttpRules(server, { ...options, keepAliveMs: options.keepAliveMs ?? 5000 });
+  const rules = new Rules(server, { ...options, keepAliveMs: options?.keepAliveMs ?? 5000 });
   return (request) => new Promise((resolve) => rules.handle(new FetchExchange(request, resolve)));
 }
 
@@ -20,9 +32,7 @@ class FetchExchange implements Exchange {
   readonly #host: string;
   readonly #request: Request;
   readonly #resolve: (response: Response) => void;
-  #stream:
-    | { controller: ReadableStreamDefaultController<Uint8Array>; encoder: InstanceType<typeof TextEncoder> }
-    | undefined;
+  #stream: ReadableStreamDefaultController<Uint8Array> | undefined;
   #closeListeners: (() => void)[] | undefined;
   #closed = false;
 
@@ -36,7 +46,7 @@ class FetchExchange implements Exchange {
   }
 
   get unread(): number {
-    return -(this.#stream?.controller.desiredSize ?? 0);
+    return -(this.#stream?.desiredSize ?? 0);
   }
 
   header(name: string): string | undefined {
@@ -62,7 +72,7 @@ class FetchExchange implements Exchange {
     const body = new ReadableStream<Uint8Array>(
       {
         start: (controller) => {
-          this.#stream = { controller, encoder: new TextEncoder() };
+          this.#stream = controller;
         },
         cancel: () => this.#close(),
       },
@@ -72,16 +82,16 @@ class FetchExchange implements Exchange {
   }
 
   write(text: string): void {
-    if (!this.#closed && text !== '') this.#stream?.controller.enqueue(this.#stream.encoder.encode(text));
+    if (!this.#closed && text !== '') this.#stream?.enqueue(new TextEncoder().encode(text));
   }
 
   end(): void {
-    if (!this.#closed) this.#stream?.controller.close();
+    if (!this.#closed) this.#stream?.close();
     this.#close();
   }
 
   destroy(): void {
-    if (!this.#closed) this.#stream?.controller.error(new Error('The client is not reading its stream'));
+    if (!this.#closed) this.#stream?.error(new Error('The client is not reading its stream'));
     this.#close();
   }
 

@@ -6,8 +6,6 @@ const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 export class Guard {
   readonly #hosts: Set<string>;
   readonly #origins: Set<string>;
-  /** Nearly every request has the same Host as the one before. */
-  #lastGoodHost = 'localhost';
 
   constructor(hosts: readonly string[], origins: readonly string[]) {
     this.#hosts = new Set([...LOOPBACK, ...hosts].map(hostName));
@@ -17,11 +15,8 @@ export class Guard {
   /** The answer for a request that may go no further. */
   check(request: HttpRequest): HttpAnswer | undefined {
     const host = request.header('host') ?? '';
-    if (host !== this.#lastGoodHost) {
-      if (!this.#hosts.has(hostName(host))) {
-        return refusal(403, `Host ${host} is not allowed. Name it in allowedHosts (--allow-host)`);
-      }
-      this.#lastGoodHost = host;
+    if (!this.#hosts.has(hostName(host))) {
+      return refusal(403, `Host ${host} is not allowed. Name it in allowedHosts (--allow-host)`);
     }
     const origin = request.header('origin');
     if (origin === undefined) return undefined;
@@ -52,9 +47,7 @@ function preflight(request: HttpRequest): HttpAnswer {
   return { status: 204, headers };
 }
 
-function hostName(host: string): string {
-  return host.toLowerCase().replace(/^https?:\/\/|(:\d+)?\/?$/g, '');
-}
+const hostName = (host: string): string => host.toLowerCase().replace(/^https?:\/\/|(:\d+)?\/?$/g, '');
 
 function originOf(text: string): string {
   if (!/^[a-z-]+:\/\/[^/*]+\/?$/i.test(text))

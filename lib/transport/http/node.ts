@@ -1,10 +1,10 @@
 import { createServer, type Server as HttpServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { type AddressInfo, Server as NetServer } from 'node:net';
 import { LONGEST_TIMER_MS } from '../../protocol/timers.ts';
-import type { Server } from '../../server/server.ts';
+import type { ToolServer } from '../../server/tool-server.ts';
 import { NodeExchange } from './node-exchange.ts';
 import type { HttpOptions } from './options.ts';
-import { HttpRules } from './rules.ts';
+import { SessionRules } from './session-rules.ts';
 
 export type { Authenticator } from './authenticator.ts';
 export type { HttpOptions } from './options.ts';
@@ -40,8 +40,8 @@ export interface HttpHandler {
 }
 
 /** A `(request, response)` handler to mount in a server of your own. */
-export function httpHandler(server: Server, options: HttpOptions = {}): HttpHandler {
-  const rules = new HttpRules(server, withToken(options));
+export function httpHandler(server: ToolServer, options: HttpOptions = {}): HttpHandler {
+  const rules = new SessionRules(server, withToken(options));
   const close = (): void => {
     rules.endStreams();
     // Subscriptions that have just ended send their last message first.
@@ -53,10 +53,10 @@ export function httpHandler(server: Server, options: HttpOptions = {}): HttpHand
 }
 
 /** Serves Streamable HTTP, by default at http://127.0.0.1:3000/mcp. Resolves once it is listening. */
-export async function serveHttp(server: Server, options: ListenOptions = {}): Promise<Listener> {
+export async function serveHttp(server: ToolServer, options: ListenOptions = {}): Promise<Listener> {
   const { port = 3000, host = '127.0.0.1', path = '/mcp', requestTimeoutMs = 30_000, allowedHosts = [] } = options;
   const name = host.includes(':') ? `[${host}]` : host;
-  const rules = new HttpRules(server, { ...withToken(options), path, allowedHosts: [name, ...allowedHosts] });
+  const rules = new SessionRules(server, { ...withToken(options), path, allowedHosts: [name, ...allowedHosts] });
   if (!isLoopback(host) && !rules.auth && !options.allowAnyone) {
     throw new Error(
       `Other machines can reach ${host}. Set PLAINWIRE_TOKEN, or serve anyone with allowAnyone (--allow-anyone)`,
@@ -92,13 +92,13 @@ export async function serveHttp(server: Server, options: ListenOptions = {}): Pr
     close(wantedMs = options.graceMs ?? 10_000) {
       const graceMs = Math.min(wantedMs, LONGEST_TIMER_MS);
       const deadline = Date.now() + graceMs;
-      closing ??= shutDown(httpServer, rules, graceMs).then(() => server.drain(deadline - Date.now()));
+      closing ??= shutDown(httpServer, rules, graceMs).then(() => server.drain?.(deadline - Date.now()));
       return closing;
     },
   };
 }
 
-function shutDown(httpServer: HttpServer, rules: HttpRules, graceMs: number): Promise<void> {
+function shutDown(httpServer: HttpServer, rules: SessionRules, graceMs: number): Promise<void> {
   return new Promise((resolve) => {
     // A balancer cannot retry a POST that it sent on a connection as we closed it. So a connection that it is
     // still using is closed by its next response, and the idle ones only after a quiet spell.

@@ -1,9 +1,10 @@
 import type { Awaitable } from '../../jsonrpc/awaitable.ts';
 import { RpcError } from '../../jsonrpc/errors.ts';
 import { Refusal, UNAVAILABLE } from '../../protocol/errors.ts';
-import type { Connection, Peer } from '../../server/connection.ts';
-import type { Server } from '../../server/server.ts';
-import { isOfCall, ReplayLog, type ResumableStream, type Sink, type StreamKind } from './streams.ts';
+import type { Peer, ToolConnection } from '../../server/tool-connection.ts';
+import type { ToolServer } from '../../server/tool-server.ts';
+import type { Sink } from './event-response.ts';
+import { isOfCall, ReplayLog, type ResumableStream, type StreamKind } from './streams.ts';
 
 export interface SessionLimits {
   maxSessions: number;
@@ -12,7 +13,7 @@ export interface SessionLimits {
 
 /** A client's conversation over HTTP. It lasts for one exchange, unless `initialize` makes it a legacy session. */
 export class Session implements Peer {
-  readonly connection: Connection;
+  readonly connection: ToolConnection;
   /** The id of the caller, who alone may use it. */
   readonly owner: string | undefined;
   sessionId: string | undefined;
@@ -22,7 +23,7 @@ export class Session implements Peer {
   prefer: Peer['prefer'];
   forward: Peer['forward'];
 
-  constructor(server: Server, owner: string | undefined) {
+  constructor(server: ToolServer, owner: string | undefined) {
     this.owner = owner;
     this.connection = server.connect(this);
   }
@@ -38,13 +39,11 @@ export class Session implements Peer {
 
 /** The legacy sessions of this process, least recently used first. It has no timer: use is what sweeps it. */
 export class Sessions {
-  protected readonly server: Server;
   protected readonly limits: SessionLimits;
   protected readonly table = new Map<string, Session>();
   protected readonly replay = new ReplayLog();
 
-  constructor(server: Server, limits: SessionLimits) {
-    this.server = server;
+  constructor(limits: SessionLimits) {
     this.limits = limits;
   }
 

@@ -1,5 +1,5 @@
 // Builds dist/: the library in shared chunks, the programs that are single files, and the declarations.
-// The output is unminified, and is the same byte for byte wherever it is built.
+// The output is the same byte for byte wherever it is built.
 import { chmodSync, rmSync } from 'node:fs';
 import { posix as path } from 'node:path';
 import { build, type InputOptions, type OutputOptions } from 'rolldown';
@@ -63,6 +63,7 @@ const CHUNKS = {
   engine: ['server/index', 'text/printable', 'version', 'auth/scopes', 'protocol/tasks'],
   stdio: ['transport/stdio'],
   sse: ['jsonrpc/sse'],
+  options: ['client/named-values', 'text/options', 'text/suggest', 'transport/loopback'],
   command: ['cli/run', 'cli/serve/listen'],
   'auth-shared': ['auth/jws', 'auth/metadata', 'auth/network', 'auth/client/challenge'],
   'transcript-shared': ['transcript/writer', 'transcript/credentials', 'transcript/routes', 'transcript/compare'],
@@ -75,10 +76,17 @@ const groups = Object.entries(CHUNKS).map(([name, sources]) => ({
   test: (id: string) => sources.some((source) => id === `${import.meta.dirname}/lib/${source}.ts`),
 }));
 
+/** Short local names keep the package small. Functions, classes and lines stay, so a stack trace names them. */
+const SHORT_LOCALS = {
+  compress: false,
+  mangle: { toplevel: false, keepNames: true },
+  codegen: { removeWhitespace: false },
+};
+
 const buildLibrary = () =>
   bundle(
     { input: sharingCode, preserveEntrySignatures: 'strict', experimental: { attachDebugInfo: 'none' } },
-    { chunkFileNames: 'shared/[name].js', codeSplitting: { groups } },
+    { chunkFileNames: 'shared/[name].js', codeSplitting: { groups }, minify: SHORT_LOCALS },
   );
 
 async function buildSingleFile([name, source]: [string, string]) {

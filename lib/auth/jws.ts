@@ -26,7 +26,9 @@ export type Key = Awaited<ReturnType<typeof crypto.subtle.importKey>>;
 
 export const ALGORITHM_NAMES = Object.keys(ALGORITHMS) as Algorithm[];
 
-export const utf8 = (text: string) => new TextEncoder().encode(text);
+const encoder = new TextEncoder();
+
+export const utf8 = (text: string) => encoder.encode(text);
 
 export function toBase64Url(bytes: ArrayBuffer | Uint8Array): string {
   return toBase64(new Uint8Array(bytes)).replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');

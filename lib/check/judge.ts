@@ -16,6 +16,7 @@ export interface Context {
   evidence(): (Noted | undefined)[];
 }
 
+type Test = (rule: Rule, version: Version) => Verdict;
 type Hook = 'message' | 'junk' | 'http' | 'list' | 'tool' | 'probe' | 'survey' | 'change';
 
 export class Judge implements Observer {
@@ -84,14 +85,12 @@ export class Judge implements Observer {
     return byHook[hook];
   }
 
-  apply(hook: Hook, context: Context, test: (rule: Rule, version: Version) => Verdict): void {
+  apply(hook: Hook, context: Context, test: Test): void {
     const { versions, side = 'server' } = context;
     if (!this.#sides.includes(side)) return;
     for (const rule of this.rulesFor(hook, context)) {
       const verdict = test(rule, versions[0] as Version);
-      if (verdict && versions.every((version, index) => index === 0 || faultsOf(test(rule, version)).length > 0)) {
-        this.record(rule, verdict, context);
-      }
+      if (verdict && isBrokenIn(versions.slice(1), rule, test)) this.record(rule, verdict, context);
     }
   }
 
@@ -111,6 +110,10 @@ export class Judge implements Observer {
       });
     }
   }
+}
+
+function isBrokenIn(versions: readonly Version[], rule: Rule, test: Test): boolean {
+  return versions.every((version) => faultsOf(test(rule, version)).length > 0);
 }
 
 function applies(rule: Rule, { versions, transport }: Omit<Context, 'evidence'>): boolean {

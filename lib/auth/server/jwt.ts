@@ -51,12 +51,17 @@ export async function verifyJwt(token: string, rules: JwtRules): Promise<Verdict
   return { id, scopes, claims, expiresAt: Number(claims.exp) * 1000 };
 }
 
+const decoder = new TextDecoder();
+
+const fieldsIn = (part: string) => parseFields(decoder.decode(fromBase64Url(part)));
+
 function parse(token: string) {
   const parts = /^(([\w-]+)\.([\w-]+))\.([\w-]+)$/.exec(token);
   if (!parts) return undefined;
   const [, signed = '', head = '', body = '', signature = ''] = parts;
   try {
-    const [header, claims] = [head, body].map((part) => parseFields(new TextDecoder().decode(fromBase64Url(part))));
+    const header = fieldsIn(head);
+    const claims = fieldsIn(body);
     return header && claims && { header, claims, signed: utf8(signed), signature: fromBase64Url(signature) };
   } catch {
     return undefined;
@@ -66,7 +71,8 @@ function parse(token: string) {
 function faultIn({ iss, aud, exp, nbf = 0, cnf }: Fields, { issuer, audiences }: JwtRules): string | undefined {
   const now = Date.now() / 1000;
   if (iss !== issuer) return 'The token is from another issuer';
-  if (!stringsIn([aud].flat()).some((named) => audiences.includes(named))) return 'The token is for another audience';
+  const named = Array.isArray(aud) ? aud : [aud];
+  if (!audiences.some((audience) => named.includes(audience))) return 'The token is for another audience';
   if (typeof exp !== 'number') return 'The token has no expiry';
   if (exp <= now) return 'The token has expired';
   if (typeof nbf !== 'number' || nbf > now + CLOCK_SKEW_SECONDS) return 'The token is not valid yet';

@@ -1,4 +1,4 @@
-import { clip } from '../../schema/values.ts';
+import { clip, plural } from '../../schema/values.ts';
 import { printable } from '../../text/printable.ts';
 import type { Finding, Report } from '../types.ts';
 
@@ -14,7 +14,8 @@ export const safe = (text: string) => printable(text).replace(/[\n\u2028\u2029]/
 /** Several lines, the later ones set in so that none can pass for one of ours. */
 const paragraph = (text: string) => printable(text).split('\n').map(safe).join('\n     │ ');
 
-const count = (n: number, noun: string) => `${n.toLocaleString('en')} ${noun}${n === 1 ? '' : 's'}`;
+/** `toLocaleString` would load the locale data, which takes longer than a small transcript does. */
+const count = (n: number, noun: string) => plural(n, noun).replace(/\B(?=(\d{3})+ )/g, ',');
 
 export function groupBy(findings: Finding[], keyOf: (finding: Finding) => string): Map<string, Finding[]> {
   const groups = new Map<string, Finding[]>();

@@ -77,8 +77,9 @@ export const JSONRPC_RULES: Rule[] = [
     fix: 'Send "jsonrpc": "2.0" with a method, a result object, or an error that has an integer code and a message.',
     message(seen) {
       const fault = envelopeFault(seen);
+      if (!fault) return undefined;
       const name = seen.kind === 'response' ? `The response to ${seen.method || 'a message'}` : seen.method;
-      return fault && `${name || 'A message'} is malformed: ${fault}`;
+      return `${name || 'A message'} is malformed: ${fault}`;
     },
   },
   {

@@ -117,8 +117,10 @@ export const LIFECYCLE_RULES: Rule[] = [
     },
     fix: 'Use a feature only if the side that provides it has declared its capability in the handshake.',
     message({ kind, method, conversation }, version) {
-      const [, owner, capability = ''] = (kind !== 'response' && NEEDS.find(([prefix]) => prefix.test(method))) || [];
-      const declared = owner && conversation.agreed && conversation[owner].capabilities;
+      const need = kind !== 'response' && conversation.agreed && NEEDS.find(([prefix]) => prefix.test(method));
+      if (!need) return undefined;
+      const [, owner, capability] = need;
+      const declared = conversation[owner].capabilities;
       if (!declared || declared[capability] || (capability === 'completions' && version < MARCH)) return undefined;
       return about(method, `${method} was sent, but the ${owner} has not declared the capability "${capability}"`);
     },

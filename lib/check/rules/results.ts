@@ -41,11 +41,19 @@ function resultShape({ method, params, result = {} }: Seen, version: Version): V
   return result.resultType === 'input_required' ? shapeOf(version, 'result', 'input_required') : undefined;
 }
 
-function binaryParts({ content, messages, contents }: JsonObject): unknown[] {
-  const blocks = [...objects(content), ...objects(messages).map((message) => fields(message.content))];
-  const resources = [...objects(contents), ...blocks.map((block) => fields(block.resource))];
-  const media = blocks.filter(({ type }) => type === 'image' || type === 'audio');
-  return [...media.map(({ data }) => data), ...resources.map(({ blob }) => blob)];
+const notBase64 = (data: unknown) =>
+  typeof data === 'string' && /[^A-Za-z\d+/=\s]/.test(data) && !isRedacted(data) ? data : undefined;
+
+const badDataInBlock = ({ type, data, resource }: JsonObject) =>
+  notBase64(type === 'image' || type === 'audio' ? data : fields(resource).blob);
+
+/** The first binary data of a result that is not base64. */
+function badDataIn({ content, messages, contents }: JsonObject): string | undefined {
+  let bad: string | undefined;
+  for (const block of objects(content)) bad ??= badDataInBlock(block);
+  for (const message of objects(messages)) bad ??= badDataInBlock(fields(message.content));
+  for (const { blob } of objects(contents)) bad ??= notBase64(blob);
+  return bad;
 }
 
 export const RESULT_RULES: Rule[] = [
@@ -73,8 +81,7 @@ export const RESULT_RULES: Rule[] = [
     spec: { [V2024]: 'must basic/index#schema' },
     fix: 'Send binary data as plain base64, with no "data:" prefix and not in the URL-safe alphabet.',
     message({ result, request, method }) {
-      const isBad = (data: unknown) => typeof data === 'string' && /[^A-Za-z\d+/=\s]/.test(data) && !isRedacted(data);
-      const bad = result && MAY_ASK.includes(method) && binaryParts(result).find(isBad);
+      const bad = result && MAY_ASK.includes(method) && badDataIn(result);
       const subject = bad ? subjectOf(request?.message ?? {}) : '';
       return subject && about(subject, `The result of ${subject} has data that is not base64: ${quote(bad)}`);
     },

@@ -62,19 +62,25 @@ export function requireHeader(head: HttpHead, header: string, value: unknown): v
 /** The arguments that a tool's schema marks for mirroring. Throws a TypeError where a mark breaks the rules. */
 export function headerParameters(inputSchema: JsonObject): HeaderParameter[] {
   const found: HeaderParameter[] = [];
-  // `path` is absent once the way from the root has passed anything but `properties`.
-  const visit = (schema: unknown, path?: string[]): void => {
-    if (typeof schema !== 'object' || schema === null) return;
-    for (const keyword in schema) {
-      const value = (schema as JsonObject)[keyword];
-      if (keyword === 'x-mcp-header') found.push(headerParameter(schema as JsonObject, path, found));
-      else if (keyword === 'properties' && isObject(value)) {
-        for (const name in value) visit(value[name], path && [...path, name]);
-      } else if (!DATA_KEYWORDS.includes(keyword)) visit(value);
-    }
-  };
-  visit(inputSchema, []);
+  findMarks(inputSchema, [], found);
   return found;
+}
+
+/** `path` is absent once the way from the root has passed anything but `properties`. */
+function findMarks(schema: unknown, path: string[] | undefined, found: HeaderParameter[]): void {
+  if (Array.isArray(schema)) for (const item of schema) findMarks(item, undefined, found);
+  if (!isObject(schema)) return;
+  for (const keyword in schema) {
+    const value = schema[keyword];
+    if (keyword === 'x-mcp-header') found.push(headerParameter(schema, path, found));
+    else if (keyword === 'properties' && isObject(value)) {
+      for (const name in value) {
+        path?.push(name);
+        findMarks(value[name], path, found);
+        path?.pop();
+      }
+    } else if (typeof value === 'object' && !DATA_KEYWORDS.includes(keyword)) findMarks(value, undefined, found);
+  }
 }
 
 function headerParameter(schema: JsonObject, path: string[] | undefined, others: HeaderParameter[]): HeaderParameter {
@@ -88,7 +94,7 @@ function headerParameter(schema: JsonObject, path: string[] | undefined, others:
   }
   const header = `mcp-param-${name.toLowerCase()}`;
   if (others.some((other) => other.header === header)) throw refuse('be unique, whatever its case');
-  return { header, path };
+  return { header, path: [...path] };
 }
 
 export const valueAt = (args: unknown, path: readonly string[]): unknown =>

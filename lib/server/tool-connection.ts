@@ -19,6 +19,8 @@ export interface Peer {
   /** Sends a message that belongs to no request. */
   send(text: string): void;
   readonly sessionId?: string;
+  /** Where there may be many sessions: gives the part of a handshake that one can keep, or throws to refuse it. */
+  keep?(terms: Terms): Terms;
   /** Where replicas share the session: records a preference before it is acknowledged. */
   prefer?(preference: Preference): Awaitable<void>;
   /** Where replicas share the session: takes a response or a cancellation that is for none of our requests. */

@@ -16,11 +16,6 @@ test('initialize needs only a version, echoes a legacy one and otherwise offers 
   }
   const { raw } = wire(testServer());
   assert.equal((await raw(request('initialize', {}))).error.code, -32602);
-  const capabilities = { experimental: { a: 'x'.repeat(20_000) } };
-  assert.match(
-    (await raw(request('initialize', { protocolVersion: LEGACY, capabilities }))).error.message,
-    /over the limit/,
-  );
 });
 
 test('a probe commits nothing, and a modern request inherits nothing from a handshake', async () => {

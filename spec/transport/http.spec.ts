@@ -53,6 +53,23 @@ for (const [adapter, start] of Object.entries(ADAPTERS)) {
       assert.equal(responses[0].headers.get('mcp-session-id'), null);
     });
 
+    test('a misspelt option or an unset token is refused, and leaves no open server', async (t) => {
+      await assert.rejects(setUp(t, { authentication: byName }), /no option authentication/);
+      for (const token of [undefined, '']) await assert.rejects(setUp(t, { token }), /token must be set/);
+    });
+
+    test('a session keeps a bounded account of its client', async (t) => {
+      const { server, post } = await setUp(t);
+      server.tool('who', {}, (_, { client }) => JSON.stringify(client.info));
+      const initialize = (params) =>
+        post({ id: 0, method: 'initialize', params: { protocolVersion: LEGACY, ...params } });
+      const refused = await initialize({ capabilities: { experimental: { x: 'x'.repeat(16_384) } } });
+      assert.deepEqual([refused.headers.get('mcp-session-id'), (await refused.json()).error.code], [null, -32602]);
+      const { headers } = await initialize({ clientInfo: { name: 'x'.repeat(257), version: '1', title: 'Dropped' } });
+      const answer = await post(call('who'), { 'mcp-session-id': headers.get('mcp-session-id') });
+      assert.equal(textOf(await answer.json()), '{"name":"","version":"1"}');
+    });
+
     test('any reasonable Accept header gets a type that it takes', async (t) => {
       const { post, gate, modern } = await setUp(t);
       gate.resolve();

@@ -19,7 +19,7 @@ export const bearerOf = (request: HttpRequest): string | undefined =>
 
 /** Admits whoever has the token. It is shared, so it identifies nobody. */
 export function sharedToken(token: string): Authenticator {
-  if (!/^[!-~]+$/.test(token)) throw new TypeError('The token must be visible ASCII characters, with no space');
+  if (!/^[!-~]+$/.test(token)) throw new TypeError('The token must be set, in visible ASCII characters with no space');
   return {
     authenticate(request) {
       const sent = bearerOf(request);

@@ -2,6 +2,7 @@ import { createServer, type Server as HttpServer, type IncomingMessage, type Ser
 import { type AddressInfo, Server as NetServer } from 'node:net';
 import { LONGEST_TIMER_MS } from '../../protocol/timers.ts';
 import type { ToolServer } from '../../server/tool-server.ts';
+import { isLoopback } from '../loopback.ts';
 import { NodeExchange } from './node-exchange.ts';
 import type { HttpOptions } from './options.ts';
 import { SessionRules } from './session-rules.ts';
@@ -54,10 +55,18 @@ export function httpHandler(server: ToolServer, options: HttpOptions = {}): Http
 
 /** Serves Streamable HTTP, by default at http://127.0.0.1:3000/mcp. Resolves once it is listening. */
 export async function serveHttp(server: ToolServer, options: ListenOptions = {}): Promise<Listener> {
-  const { port = 3000, host = '127.0.0.1', path = '/mcp', requestTimeoutMs = 30_000, allowedHosts = [] } = options;
+  const {
+    port = 3000,
+    host = '127.0.0.1',
+    requestTimeoutMs = 30_000,
+    graceMs = 10_000,
+    allowAnyone,
+    ...rest
+  } = options;
+  const { path = '/mcp', allowedHosts = [] } = rest;
   const name = host.includes(':') ? `[${host}]` : host;
-  const rules = new SessionRules(server, { ...withToken(options), path, allowedHosts: [name, ...allowedHosts] });
-  if (!isLoopback(host) && !rules.auth && !options.allowAnyone) {
+  const rules = new SessionRules(server, { ...withToken(rest), path, allowedHosts: [name, ...allowedHosts] });
+  if (!isLoopback(host) && !rules.auth && !allowAnyone) {
     throw new Error(
       `Other machines can reach ${host}. Set PLAINWIRE_TOKEN, or serve anyone with allowAnyone (--allow-anyone)`,
     );
@@ -89,10 +98,10 @@ export async function serveHttp(server: ToolServer, options: ListenOptions = {})
     url: `http://${name}:${bound}${path}`,
     port: bound,
     httpServer,
-    close(wantedMs = options.graceMs ?? 10_000) {
-      const graceMs = Math.min(wantedMs, LONGEST_TIMER_MS);
-      const deadline = Date.now() + graceMs;
-      closing ??= shutDown(httpServer, rules, graceMs).then(() => server.drain?.(deadline - Date.now()));
+    close(wantedMs = graceMs) {
+      const waitMs = Math.min(wantedMs, LONGEST_TIMER_MS);
+      const deadline = Date.now() + waitMs;
+      closing ??= shutDown(httpServer, rules, waitMs).then(() => server.drain?.(deadline - Date.now()));
       return closing;
     },
   };
@@ -123,9 +132,6 @@ function shutDown(httpServer: HttpServer, rules: SessionRules, graceMs: number):
 }
 
 function withToken(options: HttpOptions): HttpOptions {
-  return { ...options, token: options.token ?? (process.env.PLAINWIRE_TOKEN?.trim() || undefined) };
-}
-
-function isLoopback(host: string): boolean {
-  return host === 'localhost' || host === '::1' || /^127(\.\d+){3}$/.test(host);
+  const token = options.token ?? (process.env.PLAINWIRE_TOKEN?.trim() || undefined);
+  return token === undefined ? options : { ...options, token };
 }

@@ -7,7 +7,7 @@ export interface HttpOptions {
   allowedHosts?: readonly string[];
   /** Origins, such as `https://app.example.com`, whose pages may call the server. Only these get CORS headers. */
   allowedOrigins?: readonly string[];
-  /** The bearer token that every request must carry. On Node the default is `PLAINWIRE_TOKEN`. */
+  /** The bearer token that every request must carry. On Node the default is `PLAINWIRE_TOKEN`. If named, it must be set. */
   token?: string;
   /** Takes the place of `token`. See `plainwire/auth`. */
   auth?: Authenticator;

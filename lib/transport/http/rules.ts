@@ -40,17 +40,30 @@ export class HttpRules {
   readonly #maxInFlight: number;
 
   constructor(server: ToolServer, options: HttpOptions) {
-    const { token, allowedHosts = [], allowedOrigins = [], sessionIdleMs = 1_800_000 } = options;
-    const { path, maxBodyBytes = 8 * 1024 * 1024, maxInFlight = 10_000, keepAliveMs = 15_000 } = options;
+    const {
+      auth,
+      token,
+      path,
+      routes = {},
+      allowedHosts = [],
+      allowedOrigins = [],
+      maxBodyBytes = 8 * 1024 * 1024,
+      maxInFlight = 10_000,
+      sessionIdleMs = 1_800_000,
+      keepAliveMs = 15_000,
+      ...unknown
+    } = options;
+    // A misspelt `auth`, or a `token` from a variable that was never set, must not leave the server open.
+    for (const name in unknown) throw new TypeError(`This handler has no option ${name}`);
     checkLimits({ sessionIdleMs, maxBodyBytes, maxInFlight, keepAliveMs });
     if (path !== undefined && path[0] !== '/') throw new TypeError(`The path needs a leading slash: /${path}`);
-    this.auth = options.auth ?? (token === undefined ? undefined : sharedToken(token));
+    this.auth = auth ?? ('token' in options ? sharedToken(token ?? '') : undefined);
     this.keepAliveMs = keepAliveMs;
     this.sessionIdleMs = sessionIdleMs;
     this.server = server;
     this.#guard = new Guard([...allowedHosts, ...(this.auth?.hosts ?? [])], allowedOrigins);
     this.#path = path;
-    this.#routes = new Map(Object.entries(options.routes ?? {}));
+    this.#routes = new Map(Object.entries(routes));
     this.#maxBodyBytes = maxBodyBytes;
     this.#maxInFlight = maxInFlight;
   }

@@ -26,9 +26,8 @@ export class SessionRules extends HttpRules {
   #getStreams = 0;
   #stopping = false;
 
-  constructor(server: ToolServer & { store?: object }, options: HttpOptions) {
+  constructor(server: ToolServer & { store?: object }, { maxSessions = 10_000, ...options }: HttpOptions) {
     super(server, options);
-    const { maxSessions = 10_000 } = options;
     checkLimits({ maxSessions });
     const limits = { maxSessions, sessionIdleMs: this.sessionIdleMs };
     const store = server.store as Partial<SharesSessions> | undefined;

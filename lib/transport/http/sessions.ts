@@ -1,6 +1,8 @@
 import type { Awaitable } from '../../jsonrpc/awaitable.ts';
 import { RpcError } from '../../jsonrpc/errors.ts';
-import { Refusal, UNAVAILABLE } from '../../protocol/errors.ts';
+import { stringifyExact } from '../../jsonrpc/json.ts';
+import { invalidParams, Refusal, UNAVAILABLE } from '../../protocol/errors.ts';
+import type { Terms } from '../../server/context.ts';
 import type { Peer, ToolConnection } from '../../server/tool-connection.ts';
 import type { ToolServer } from '../../server/tool-server.ts';
 import type { Sink } from './event-response.ts';
@@ -10,6 +12,10 @@ export interface SessionLimits {
   maxSessions: number;
   sessionIdleMs: number;
 }
+
+/** A session keeps what the client says of itself, and there may be many sessions. */
+const MAX_CAPABILITIES_LENGTH = 16_384;
+const label = (text: unknown): string => (typeof text === 'string' && text.length <= 256 ? text : '');
 
 /** A client's conversation over HTTP. It lasts for one exchange, unless `initialize` makes it a legacy session. */
 export class Session implements Peer {
@@ -30,6 +36,13 @@ export class Session implements Peer {
 
   get isBusy(): boolean {
     return this.standalone?.sink !== undefined || this.connection.endpoint.calls.pending > 0;
+  }
+
+  keep({ info, ...terms }: Terms): Terms {
+    if (stringifyExact(terms.capabilities).length > MAX_CAPABILITIES_LENGTH) {
+      throw invalidParams(`"capabilities" is over the limit of ${MAX_CAPABILITIES_LENGTH} characters`);
+    }
+    return { ...terms, info: info && { name: label(info.name), version: label(info.version) } };
   }
 
   send(text: string): void {

@@ -132,6 +132,9 @@ function rulesText({ client = ['all'] }: Flags): string {
 
 async function reportFor({ flags, operands, rest }: Invocation<typeof FLAGS>, options: CheckOptions): Promise<Report> {
   const [file, extra] = operands;
+  if (flags.call && file && /^\w+=/.test(file)) {
+    throw new CommandError(`--call takes its arguments as JSON, as in --call 'search={"query":"milk"}'`);
+  }
   if (extra !== undefined)
     throw new CommandError(
       `Only one FILE can be checked. A server's command goes after --, as in: plainwire check -- ${operands.join(' ')}`,

@@ -232,6 +232,7 @@ test('wrong usage is 2, and no connection is 3', async (t) => {
     [[CHILD], 2, /not a transcript.*goes after --/],
     [['none.jsonl'], 2, /There is no file none\.jsonl/],
     [['none.jsonl', '--call', 'add'], 2, /--call needs a server/],
+    [['--call', 'add', 'a=1', '--', 'x'], 2, /takes its arguments as JSON/],
     [['--json', '--junit'], 2, /not both/],
     [['--update-snapshot'], 2, /needs --snapshot/],
     [['--update-accepted'], 2, /needs --accept/],

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { check, checkTranscript } from '../../lib/check/index.ts';
 import { folderWith } from '../cli/client/support.ts';
-import { child, failure, idsIn, inMemory, JUNE, MODERN, NOVEMBER, tool } from './support/index.ts';
+import { child, failure, idsIn, inMemory, JUNE, MODERN, NOVEMBER, overHttp, tool } from './support/index.ts';
 
 test('a mistake in the options is an error', async () => {
   for (const [options, message] of [
@@ -99,4 +99,16 @@ describe('a finding has the level that its evidence supports', () => {
       assert.equal(levels, level ? `header-annotation ${level}` : '', JSON.stringify(properties));
     }
   });
+});
+
+test('a credential in a Headers is sent, and is kept out of the report', async () => {
+  const key = 'sk-0123456789abcdefghij';
+  const target = overHttp({ tools: [tool(`leaks ${key}`)] });
+  const sent = new Set();
+  const fetch = (url, init) => sent.add(init.headers['x-api-key']) && target.fetch(url, init);
+  const headers = new Headers({ 'X-Api-Key': key });
+  const report = await check({ ...target, fetch, headers }, { revisions: [NOVEMBER], clients: ['none'] });
+  assert.ok(sent.has(key));
+  assert.match(`${idsIn(report)}`, /^tool-name:leaks {{PLAINWIRE_SECRET/);
+  assert.ok(!JSON.stringify(report.findings).includes(key));
 });

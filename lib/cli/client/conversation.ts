@@ -112,6 +112,9 @@ function explained(error: unknown, connected: boolean): CommandError {
   if (error instanceof CommandError) return error;
   let message = messageOf(error);
   if (error instanceof TimeoutError) message += '. Allow more with --timeout, or see what it does with --verbose';
+  if (!connected && error instanceof ConnectionError && error.exitCode === 0 && !error.stderr) {
+    message += '. The command must serve MCP on stdio. For a module that exports a server, use -- plainwire serve FILE';
+  }
   if (error instanceof RemoteError) {
     message += ` (error ${error.code})${error.data === undefined ? '' : `\n${oneLine(error.data, 2000)}`}`;
   }

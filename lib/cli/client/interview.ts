@@ -4,6 +4,7 @@ import type { ElicitFormParams, ElicitUrlParams } from '../../client/options.ts'
 import { isObject, type JsonObject } from '../../jsonrpc/json.ts';
 import type { ElicitResult, FormValues } from '../../protocol/types.ts';
 import type { Validator } from '../../schema/index.ts';
+import { suggest } from '../../text/suggest.ts';
 import { CommandError } from '../command.ts';
 import type { Assignments } from './assignments.ts';
 import { propertiesOf } from './signatures.ts';
@@ -19,6 +20,8 @@ export class Interview {
   unanswered = false;
   readonly #terminal: Terminal;
   readonly #answers: Assignments;
+  /** The fields of every form so far. */
+  readonly #asked = new Set<string>();
   #turn: Promise<unknown> = Promise.resolve();
 
   constructor(terminal: Terminal, answers: Assignments) {
@@ -68,7 +71,10 @@ export class Interview {
     }
     const open = Object.entries(fields).filter(([name]) => !Object.hasOwn(content, name));
     const needed = open.filter(([name, field]) => required.includes(name) && field.default === undefined);
-    if (given.length > 0 && needed.length === 0) return { action: 'accept', content: content as FormValues };
+    for (const name in fields) this.#asked.add(name);
+    const doubt = this.#misspelling(open.map(([name]) => name));
+    if (doubt) this.#terminal.note(doubt, 'yellow');
+    else if (given.length > 0 && needed.length === 0) return { action: 'accept', content: content as FormValues };
     if (!process.stdin.isTTY) {
       const flags = (needed.length > 0 ? needed : open).map(([name, field]) => `--answer ${name}=${hint(field)}`);
       return this.#giveUp(
@@ -91,6 +97,16 @@ export class Interview {
       const send = await agrees(ask, open.length > 0 ? 'Send these answers?' : 'Accept?');
       return send ? { action: 'accept', content: content as FormValues } : { action: 'decline' };
     });
+  }
+
+  /** An answer may be for a later form. But if it was meant for an `open` field, that would go with its default. */
+  #misspelling(open: string[]): string | undefined {
+    for (const typed of this.#answers.keys()) {
+      if (this.#asked.has(typed)) continue;
+      const meant = suggest(typed, open).find((name) => Math.abs(name.length - typed.length) <= 2);
+      if (meant) return `The form has no field ${JSON.stringify(typed)}. Did you mean ${JSON.stringify(meant)}?`;
+    }
+    return undefined;
   }
 
   #giveUp(advice: string): ElicitResult {

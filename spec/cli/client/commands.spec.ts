@@ -310,6 +310,14 @@ describe('call, where the server asks', () => {
     assertEnded(await run('call t --answer name=A --answer age=9'), 1, /--answer age: /);
   });
 
+  test("a misspelt --answer does not send the field's default", async (t) => {
+    const run = await asking(t, form);
+    const misspelt = await run('call t --answer name=A --answer age=20 --answer szie=L');
+    assert.deepEqual(answerIn(misspelt), { action: 'cancel' });
+    assertEnded(misspelt, 1, /no field "szie"\. Did you mean "size"\?/);
+    assert.equal(answerIn(await run('call t --answer name=A --answer age=20 --answer later=1')).action, 'accept');
+  });
+
   test('a URL is shown with its real host, and is not opened', async (t) => {
     const run = await asking(t, elicitUrl('pay', { message: 'Pay', url: 'https://bank.example@аpple.example/pay' }));
     const agreed = await run('call t', { tty: true, input: 'y\n' });
@@ -406,4 +414,8 @@ test('wrong usage exits with 2 and says what to do', async () => {
     'prompt p a=1 a=2 -- node': /more than once/,
   };
   for (const [line, message] of Object.entries(cases)) assertEnded(await plainwire(line.split(' ')), 2, message);
+});
+
+test('a program that ends without a word is told from a server that failed', async () => {
+  assertEnded(await plainwire(['list', '--', process.execPath, '-e', '']), 3, /code 0\. The command must serve MCP/);
 });

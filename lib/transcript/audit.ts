@@ -17,10 +17,9 @@ export function auditLog(path: string): Tap {
   let failing = false;
 
   return ({ from, text, connection, caller }) => {
-    const name = names.get(connection) ?? `${process.pid}.${++connections}`;
-    names.set(connection, name);
+    if (!names.has(connection)) names.set(connection, `${process.pid}.${++connections}`);
     try {
-      writer.write({ connection: name, caller: caller?.id, from }, text);
+      writer.write({ connection: names.get(connection), caller: caller?.id, from }, text, from === 'server');
       failing = false;
     } catch (error) {
       if (!failing) console.error(`Requests are refused until ${path} can be written: ${messageOf(error)}`);

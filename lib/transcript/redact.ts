@@ -122,7 +122,10 @@ export class Redactor {
 
   /** Running text without its secrets. */
   text(text: string): string {
-    if (!this.suspects(text)) return text;
+    return this.suspects(text) ? this.#text(text) : text;
+  }
+
+  #text(text: string): string {
     // A label would give away only the first word of these.
     const whole = this.#withoutKnown(text, /[\s&"'\\<>]/);
     return this.#withoutKnown(hideInText(whole, (secret, name) => this.#hide(secret, name)));
@@ -166,7 +169,7 @@ export class Redactor {
   #string(text: string): string {
     if (!this.suspects(text)) return text;
     const inner = embeddedJson(text);
-    if (!inner) return this.text(text);
+    if (!inner) return this.#text(text);
     const redacted = this.value(inner);
     return redacted === inner ? text : embed(redacted, text);
   }

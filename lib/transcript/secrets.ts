@@ -20,9 +20,9 @@ const SHAPES: [name: string, pattern: RegExp][] = [
   ['TOKEN', /()(?<![\w-])(?:eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|A[KS]IA[A-Z\d]{16}\b|AIza[\w-]{35})/g],
   ['TOKEN', /()(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|gh[opsur]_|github_pat_|glpat-|xox[abps]-)[\w-]{20,}/g],
 ];
-/** `name=`, `name = `, `name: `, `"name": `, `--name ` or `<name>`, and the quote that opens its value. */
+/** `name=`, `name = `, `name: `, `"name": `, `--name ` or `<name>`, and the quote that opens its value, from within the name. */
 const LABEL =
-  /([?&#]?)(?<![\w-])([\w-]{3,64})(=|(?:\\?["'])?[ \t]{0,32}(?:(?:=>|:=|[:=])[ \t]{1,32}|[:=](?=\\?["']))|(?<=--[\w-]+) (?!-)|>(?<=<[\w-]+>))(\\?["'])?/g;
+  /[\w-]*(?<=([?&#]?)(?<![\w-])([\w-]{3,64}))(=|(?:\\?["'])?[ \t]{0,32}(?:(?:=>|:=|[:=])[ \t]{1,32}|[:=](?=\\?["']))|(?<=--[\w-]+) (?!-)|>(?<=<[\w-]+>))(\\?["'])?/y;
 const BARE_VALUE = /(?:(?:Bearer|Basic) )?[^\s&"'\\<>]+/y;
 const QUOTED_VALUE = { '"': /(?:[^"\\\n]|\\[^"]|\\"(?![,}\s]|$))+/y, "'": /[^'\n]+/y };
 /** What follows such a label in source code and manuals: a type, a constant or a variable. */
@@ -31,19 +31,39 @@ const STAND_IN =
 /** A plain word, a call or a property, which only a password is likely to resemble. */
 const WORD_OR_CODE = /^(?:[A-Z]?[a-z]{0,15}\W?$|[A-Za-z_.]+\(|[a-z]+\.[A-Za-z_.]+[,;)]?$)/;
 
-/** Text that matches none of these three holds no secret by name or by shape. As one pattern they are far slower. */
+/**
+ * Text that matches none of these three holds no secret by name or by shape. As one pattern they are far slower.
+ * A name is matched from a rare letter on, which halves the time: key, to|ken, coo|kie, p|wd, j|wt, se|cret and so on.
+ */
 const NAME_HINT =
-  /(?:pass(?:word|wd|phrase|code)?|pwd|secret|token(?<!progresstoken)|credential|auth(?:orization)?|cookie|jwt|session.?id|key|[?&#](?:code|sig)|signature)s?(?:[\W_]?(?:\d{1,9}|confirm(?:ation)?|hash|value|string|base))?(?:[ \t]{0,32}(?:["'\\=:>]|$)|(?<=--[\w-]{1,64}) )/i;
+  /(?:k(?:ey|(?<=(?<!progress)tok)en|(?<=cook)ie)|w(?:(?<=pw)d|(?<=jw)t)|pass(?:word|wd|phrase|code)?|c(?:(?<=sec)ret|redential|(?<=[?&#]c)ode)|u(?<=au)th(?:orization)?|g(?:(?<=sig)nature|(?<=[?&#]sig))|ssion(?<=session).?id)s?(?:[\W_]?(?:\d{1,9}|confirm(?:ation)?|hash|value|string|base))?(?:[ \t]{0,32}(?:["'\\=:>]|$)|(?<=--[\w-]{1,64}) )/i;
+const NAME_HINTS = new RegExp(NAME_HINT, 'gi');
 const SHAPE_HINT = /earer |EARER |eyJ|A[KS]IA|AIza|E KEY|curl /;
 const PUNCTUATION_HINT =
   /[-_@\\](?:(?<=sk-|k_live_|k_test_|gh[opsur]_|_pat_|glpat-|xox.-|:\/\/[^\s/@"]{1,512}@)|(?<=\\)(?:u00[2-7]|\/))/;
+
+/** A hint of a name or of punctuation is within reach of one of these, or of the end. Prose and Base64 have few. */
+const SIGN = /["'\\=:>_@-]/g;
+const REACH = 600;
 
 /** Gives the text to put in place of a secret. `name` is for its placeholder. */
 type Hide = (secret: string, name: string) => string;
 
 /** A quick test that may err towards yes. The text may be JSON. */
 export function mayHoldSecret(text: string): boolean {
-  return NAME_HINT.test(text) || SHAPE_HINT.test(text) || PUNCTUATION_HINT.test(text);
+  let start = 0;
+  for (let at = REACH, next = 0; at < text.length; at = next + REACH) {
+    SIGN.lastIndex = at;
+    next = SIGN.test(text) ? SIGN.lastIndex : text.length;
+    if (next - at < 2 * REACH) continue;
+    if (hasHintAtSign(text.slice(start, at + REACH))) return true;
+    start = next - REACH;
+  }
+  return hasHintAtSign(text.slice(start)) || SHAPE_HINT.test(text);
+}
+
+function hasHintAtSign(text: string): boolean {
+  return NAME_HINT.test(text) || PUNCTUATION_HINT.test(text);
 }
 
 /** The name for the placeholder, where `key` names a secret. */
@@ -71,21 +91,24 @@ export function hideInText(text: string, hide: Hide): string {
   for (const [name, pattern] of SHAPES) {
     result = result.replace(pattern, (all, lead) => lead + hide(all.slice(lead.length), name));
   }
-  return NAME_HINT.test(result) ? hideLabelled(result, hide) : result;
+  return hideLabelled(result, hide);
 }
 
 function hideLabelled(text: string, hide: Hide): string {
   let result = '';
   let copied = 0;
-  for (const { 0: label, 1: inQuery, 2: key = '', 3: sign = '', 4: quote, index } of text.matchAll(LABEL)) {
+  for (const { index } of text.matchAll(NAME_HINTS)) {
+    LABEL.lastIndex = index + 1;
+    const [, inQuery, key = '', sign = '', quote] = (index >= copied && LABEL.exec(text)) || [];
     const name = secretName(key, inQuery !== '' && sign === '=');
-    if (!name || index < copied) continue;
+    if (!name) continue;
+    const start = LABEL.lastIndex;
     const pattern = quote ? QUOTED_VALUE[quote.at(-1) as '"'] : BARE_VALUE;
-    pattern.lastIndex = index + label.length;
+    pattern.lastIndex = start;
     const secret = pattern.exec(text)?.[0];
     if (!secret || (!quote && isProse(key, sign, secret))) continue;
-    result += text.slice(copied, index + label.length) + hide(secret, name);
-    copied = index + label.length + secret.length;
+    result += text.slice(copied, start) + hide(secret, name);
+    copied = start + secret.length;
   }
   return result + text.slice(copied);
 }

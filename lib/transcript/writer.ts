@@ -1,5 +1,5 @@
 import { closeSync, fchmodSync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
-import { stringifyExact } from '../jsonrpc/json.ts';
+import { DEFAULT_MAX_DEPTH, stringifyExact } from '../jsonrpc/json.ts';
 import { type Entry, FORMAT_VERSION, type Header } from './format.ts';
 import type { Redactor } from './redact.ts';
 import { oneLine, tryJson } from './values.ts';
@@ -44,8 +44,11 @@ export class TranscriptWriter {
     this.#append('');
   }
 
-  /** Adds an entry. `sent` is the text that was on the wire, if any. Throws where the file cannot take it. */
-  write(entry: Omit<Entry, 'time' | 'message'>, sent?: string): void {
+  /**
+   * Adds an entry. `sent` is the text that was on the wire, if any, and `isJson` vouches for it.
+   * Throws where the file cannot take it.
+   */
+  write(entry: Omit<Entry, 'time' | 'message'>, sent?: string, isJson = false): void {
     const ms = Date.now();
     if (ms !== this.#clock.ms) this.#clock = { ms, time: new Date(ms).toISOString() };
     const { connection, caller, from, event, text, http } = entry;
@@ -53,7 +56,7 @@ export class TranscriptWriter {
     const head = `{"time":"${this.#clock.time}"${who}${field('event', event)}${field('text', text)}`;
     // First, so that a token in a header is known when the body repeats it.
     if (http) this.#redactor?.value(http);
-    const content = sent === undefined ? '' : this.#content(sent);
+    const content = sent === undefined ? '' : this.#content(sent, isJson);
     const tail = field('http', http && (this.#redactor?.http(http, content) ?? http));
     const line = `${head}${content}${tail}}\n`;
     if (this.#held === undefined) this.#append(line);
@@ -74,10 +77,13 @@ export class TranscriptWriter {
   }
 
   /** A message keeps its own spelling, and so its digits, unless it holds a secret. */
-  #content(sent: string): string {
+  #content(sent: string, isJson: boolean): string {
+    const redactor = this.#redactor?.suspects(sent) ? this.#redactor : undefined;
+    // Longer JSON may be nested too deeply to be read back.
+    if (isJson && !redactor && sent.length <= 2 * DEFAULT_MAX_DEPTH) return `,"message":${oneLine(sent)}`;
     const message = tryJson(sent);
-    if (message === undefined) return field('text', this.#redactor?.text(sent) ?? sent);
-    const redacted = this.#redactor?.suspects(sent) ? this.#redactor.message(message) : message;
+    if (message === undefined) return field('text', redactor?.text(sent) ?? sent);
+    const redacted = redactor ? redactor.message(message) : message;
     return `,"message":${redacted === message ? oneLine(sent) : stringifyExact(redacted)}`;
   }
 
@@ -87,10 +93,12 @@ export class TranscriptWriter {
   }
 
   #append(line: string): void {
-    const bytes = Buffer.from(this.#lead + line);
+    const text = this.#lead + line;
     let written = 0;
     try {
-      while (written < bytes.length) written += writeSync(this.#descriptor, bytes, written);
+      written = writeSync(this.#descriptor, text);
+      const length = Buffer.byteLength(text);
+      while (written < length) written += writeSync(this.#descriptor, Buffer.from(text), written);
       this.#lead = '';
     } catch (error) {
       if (written > 0) this.#lead = `\n${this.#header}`;

@@ -74,8 +74,8 @@ test('calls are served again once there is room, and the torn lines spoil no oth
   const echo = (text) => wire(server).call('echo', { text });
   const { writeSync } = fs;
   const told = t.mock.method(console, 'error', () => {});
-  const full = t.mock.method(fs, 'writeSync', (file, bytes, at) =>
-    at ? assert.fail('ENOSPC') : writeSync(file, bytes, 0, 9),
+  const full = t.mock.method(fs, 'writeSync', (file, text, at) =>
+    at ? assert.fail('ENOSPC') : writeSync(file, text.slice(0, 9)),
   );
   syncBuiltinESMExports();
   const refused = await echo('refused');

@@ -103,6 +103,16 @@ test('hides a secret however people name and write it', () => {
   }
 });
 
+test('finds a name or a shape at any distance into long prose', () => {
+  const prose = 'and so on '.repeat(400);
+  for (const secret of ['token = zq9zq9', '--password zq9zq9', `ssh://ada:${'zq9'.repeat(80)}@db`]) {
+    for (let at = 0; at < prose.length; at += 10) {
+      const text = `${prose.slice(0, at)}${secret} ${prose.slice(at)}`;
+      assert.doesNotMatch(new Redactor().text(text), /zq9/);
+    }
+  }
+});
+
 test('leaves alone counts, prices, source code and the output of tests', () => {
   for (const given of [
     { pass: 12, fail: 0, costPerToken: 0.002, pwd: '/home/ada', PUBLIC_KEY: 'abc', columns: ['password', 'email'] },

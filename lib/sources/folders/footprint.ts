@@ -61,12 +61,6 @@ export class Footprint {
     return false;
   }
 
-  include(other: Footprint): void {
-    other.#stamps.forEach((stamp, path) => {
-      this.#stamps.set(path, stamp);
-    });
-  }
-
   /** A path is looked at once. `known` is a look that was taken a moment ago. */
   stat(path: string, known?: Stamp): Stamp | undefined {
     const stamp = this.#stamps.get(path) ?? known ?? stampOf(statOf(path));

@@ -2,7 +2,7 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { messageOf } from '../../jsonrpc/errors.ts';
 import { isObject, type JsonObject, parseExact } from '../../jsonrpc/json.ts';
 import { checkSchema } from '../../schema/index.ts';
-import { entryPath, Footprint, readText, realFolder } from './footprint.ts';
+import { entryPath, type Footprint, readText, realFolder, type Stamp } from './footprint.ts';
 import { MAX_FILE_BYTES } from './frontmatter.ts';
 import { mapSubschemas, overlay } from './subschemas.ts';
 
@@ -15,12 +15,20 @@ const RESOLVED = new Set(['$schema', '$id', '$ref', '$defs', 'definitions', '$an
 const ANNOTATIONS = ['title', 'description', 'default', 'examples', 'deprecated'];
 const KNOWN_DIALECT = /^https?:\/\/json-schema\.org\/draft(?:-0[67]|\/2019-09|\/2020-12)\/schema#?$/;
 
+/** What is the same for all the files of a folder. Working it out for each is slow. */
+interface SchemaFolder {
+  path: string;
+  real: string;
+  references: Map<string, [path: string, fragment: string]>;
+}
+
 interface SchemaFile {
   path: string;
+  folder: SchemaFolder;
   root: unknown;
   /** Up to draft-07, keywords beside a `$ref` are ignored. */
   refStandsAlone: boolean;
-  footprint: Footprint;
+  stamp: Stamp | undefined;
 }
 
 /** The schema files that atoms under one root may use: those in it, and in the nearest `_schemas/fragments` above. */
@@ -29,7 +37,7 @@ export class SchemaFiles {
   readonly #folders: string[];
   /** Many atoms share a few fragments. */
   readonly #files = new Map<string, SchemaFile>();
-  readonly #realFolders = new Map<string, string>();
+  readonly #visited = new Map<string, SchemaFolder>();
 
   constructor(root: string) {
     this.#root = root;
@@ -81,46 +89,57 @@ export class SchemaFiles {
     return schema;
   }
 
-  #follow(reference: string, from: SchemaFile, footprint: Footprint): [schema: unknown, file: SchemaFile] {
+  #locate(reference: string, folder: string): [path: string, fragment: string] {
     if (/^[a-z][\w+.-]*:/i.test(reference)) {
       throw new Error(
         `$ref ${reference} is not a relative path; save that schema in ${this.#root} and refer to the file`,
       );
     }
     const [path = '', fragment = ''] = reference.split('#').map(decodeURIComponent);
-    const file = path === '' ? from : this.#open(resolve(dirname(from.path), path), footprint);
+    return [path && resolve(folder, path), fragment];
+  }
+
+  #follow(reference: string, from: SchemaFile, footprint: Footprint): [schema: unknown, file: SchemaFile] {
+    const place = from.folder.references.get(reference) ?? this.#locate(reference, from.folder.path);
+    from.folder.references.set(reference, place);
+    const [path, fragment] = place;
+    const file = path === '' ? from : this.#open(path, footprint);
     const target = /^[^/]/.test(fragment) ? findAnchor(file.root, fragment) : followPointer(file.root, fragment);
     if (target === undefined) throw new Error(`$ref ${reference} in ${relative(this.#root, from.path)} leads nowhere`);
     return [target, file];
   }
 
   #open(path: string, footprint: Footprint): SchemaFile {
-    const file = this.#files.get(path) ?? this.#read(path, footprint);
-    footprint.include(file.footprint);
-    return file;
+    const known = this.#files.get(path);
+    if (known) footprint.stat(path, known.stamp);
+    return known ?? this.#read(path, footprint);
   }
 
-  #placeOf(path: string): string {
-    const folder = dirname(path);
-    const real = this.#realFolders.get(folder) ?? realFolder(folder) ?? '';
-    this.#realFolders.set(folder, real);
-    return entryPath(real, basename(path));
+  #folderAt(path: string): SchemaFolder {
+    const folder = this.#visited.get(path) ?? { path, real: realFolder(path) ?? '', references: new Map() };
+    this.#visited.set(path, folder);
+    return folder;
   }
 
-  #read(path: string, user: Footprint): SchemaFile {
-    const footprint = new Footprint();
+  #read(path: string, footprint: Footprint): SchemaFile {
     try {
-      const real = footprint.locate(path, MAX_FILE_BYTES, this.#folders, this.#placeOf(path));
+      const folder = this.#folderAt(dirname(path));
+      const real = footprint.locate(path, MAX_FILE_BYTES, this.#folders, entryPath(folder.real, basename(path)));
       const root = parseExact(readText(real).replace(/^\uFEFF/, ''));
       const dialect = isObject(root) ? root.$schema : undefined;
       if (dialect !== undefined && !KNOWN_DIALECT.test(String(dialect))) {
         throw new Error(`its $schema ${dialect} is not supported; use draft-07 or 2020-12`);
       }
-      const file = { path, root, refStandsAlone: String(dialect).includes('draft-0'), footprint };
+      const file = {
+        path,
+        folder,
+        root,
+        refStandsAlone: String(dialect).includes('draft-0'),
+        stamp: footprint.stat(path),
+      };
       this.#files.set(path, file);
       return file;
     } catch (error) {
-      user.include(footprint);
       throw new Error(`${relative(this.#root, path)}: ${messageOf(error)}`);
     }
   }

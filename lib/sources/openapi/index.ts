@@ -3,7 +3,7 @@ import { compileSchema, type Validator } from '../../schema/index.ts';
 import type { Context, Server } from '../../server/index.ts';
 import { invalidInput } from './error.ts';
 import { Gateway } from './gateway.ts';
-import { checkOptions, type OpenApiOptions } from './options.ts';
+import { checkedOptions, type OpenApiOptions } from './options.ts';
 import { conform } from './request/validation.ts';
 import { type CallArguments, callOperation } from './tools/call.ts';
 import { DEFINITIONS, enforcedSchema } from './tools/definitions.ts';
@@ -46,8 +46,7 @@ function checkArguments(validator: Validator, sent: Dict): never {
  * Throws a `TypeError` if an option is not valid.
  */
 export function addOpenApi(server: Server, options: OpenApiOptions = {}): { load(): Promise<void> } {
-  checkOptions(options);
-  const gateway = new Gateway(server, options);
+  const gateway = new Gateway(server, checkedOptions(options));
   for (const name of Object.keys(DEFINITIONS) as ToolName[]) {
     const definition = DEFINITIONS[name];
     const { annotations } = name === 'api_execute' && options.readOnly ? DEFINITIONS.api_read : definition;

@@ -1,3 +1,6 @@
+import { objectOf } from '../../client/named-values.ts';
+import { unknownOption } from '../../text/options.ts';
+
 /** Gives the IP addresses of a host name. */
 export type Resolver = (hostname: string) => Promise<string[]>;
 
@@ -71,13 +74,15 @@ export interface OpenApiOptions extends Filters {
 
 export const IS_WEB = /^https?:\/\//i;
 
-export function checkOptions({
-  document,
-  baseUrl,
-  credentialOrigins = [],
-  limits = {},
-  singleApi,
-}: OpenApiOptions): void {
+const OPTIONS =
+  `document baseUrl credentials headers documentHeaders credentialOrigins allowHosts singleApi readOnly tags
+  excludeTags paths excludePaths cacheDirectory limits resolver`.split(/\s+/);
+
+/** The options with their maps as plain objects. Throws where one would be ignored, as a misspelt filter would. */
+export function checkedOptions(options: OpenApiOptions): OpenApiOptions {
+  const { document, baseUrl, credentialOrigins = [], limits = {}, singleApi } = options;
+  const unknown = unknownOption('addOpenApi()', options, OPTIONS);
+  if (unknown) throw new TypeError(unknown);
   const fetched = IS_WEB.test(String(document)) ? [String(document)] : [];
   for (const address of [...fetched, ...(baseUrl ? [baseUrl] : []), ...credentialOrigins]) {
     if (IS_WEB.test(address) && URL.canParse(address)) continue;
@@ -88,4 +93,10 @@ export function checkOptions({
       throw new TypeError(`limits.${name} must be a known limit, and above 0`);
   }
   if (singleApi && !document) throw new TypeError('A single API needs a document');
+  return {
+    ...options,
+    credentials: objectOf(options.credentials, 'credentials'),
+    headers: objectOf(options.headers, 'headers'),
+    documentHeaders: objectOf(options.documentHeaders, 'documentHeaders'),
+  };
 }

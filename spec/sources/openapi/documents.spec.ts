@@ -240,6 +240,11 @@ test("work on a caller's document is stopped when it keeps others waiting, whate
   assert.equal((await search('')).count, 1);
 });
 
+test("a server's variables may fill its address to 8,192 characters", async (t) => {
+  const servers = [{ url: '/{a}'.repeat(100), variables: { a: { default: 'a'.repeat(100) } } }];
+  assertFails(await (await operated(t, { ...SIMPLE, servers })).execute('op'), /over 8192 characters/);
+});
+
 test('a document may refer to 2,000 files', async (t) => {
   const references = Array.from({ length: 2001 }, (_, n) => ({ $ref: `${n}.json` }));
   assertFails(await fromFiles(t, { 'a.json': { ...SIMPLE, references } }).search(''), /more than 2000 files/);

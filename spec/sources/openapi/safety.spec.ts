@@ -396,6 +396,7 @@ test("a secret in the operator's document shows nowhere: not whole, not cut shor
   for (const [secret, padding] of [
     ['zqxwvutsrq-0123456789', ''],
     ['zqxwv-7', ''],
+    ['zqxwvutsr', ''],
     ['zqxwvutsrq-0123456789', ' '.repeat(2 ** 20)],
   ]) {
     const cutAt = (length) => `${'a'.repeat(length - 8)} ${secret} and so on`;
@@ -462,4 +463,16 @@ test("the parts of an operator's header are hidden where the API has parsed it",
     const { data } = await callerOf(gatewayServer({ document: api.spec, ...way })).execute('op');
     assert.deepEqual(data, { seen: '[hidden]', lang: 'en' });
   }
+});
+
+test('no option is dropped in silence: a misspelt one is refused, and a Headers or Map is read', async (t) => {
+  assert.throws(() => gatewayServer({ readonly: true }), /no option "readonly". Did you mean "readOnly"/);
+  const { api, execute } = await operated(t, secured([{ header: [] }]), {
+    credentials: new Map([['header', 'a']]),
+    headers: new Headers({ 'x-org': 'b' }),
+    documentHeaders: new Headers({ 'x-org': 'c' }),
+  });
+  await execute('op');
+  const { headers } = api.last();
+  assert.deepEqual([headers['x-key'], headers['x-org'], api.specFetches[0].headers['x-org']], ['a', 'b', 'c']);
 });

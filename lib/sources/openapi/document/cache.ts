@@ -5,7 +5,8 @@ import type { Network } from '../net/network.ts';
 import type { Limits, OpenApiOptions } from '../options.ts';
 import { Concealer } from '../secrets.ts';
 import { rememberLast } from '../values.ts';
-import { asStep, type Handling, type Loaded, loadDocument, type Source } from './load.ts';
+import { concealIn } from './conceal.ts';
+import { type Handling, type Loaded, loadDocument, type Source } from './load.ts';
 
 const MAX_DOCUMENTS = 32;
 const MAX_TOTAL_BYTES = 128 * 2 ** 20;
@@ -56,16 +57,18 @@ export class DocumentCache {
   }
 
   async #handlingOf({ isOperators }: Source): Promise<Handling> {
-    if (isOperators) return { concealer: this.#concealer, watch: (work) => work() };
+    if (isOperators) return { concealer: this.#concealer, watch: (work) => work(), step: (work) => work() };
     const { watchdog } = await import('./watchdog.ts');
-    return { concealer: new Concealer([]), watch: watchdog(this.#limits.callerDocumentMs) };
+    return { concealer: new Concealer([]), ...watchdog(this.#limits.callerDocumentMs) };
   }
 
   async #load(key: string, source: Source): Promise<Api> {
     const handling = await this.#handlingOf(source);
-    const { concealer, watch } = handling;
+    const { concealer, watch, step } = handling;
     const directory = source.url.protocol === 'file:' ? undefined : this.#options.cacheDirectory;
     const copy = directory ? new (await import('./disk.ts')).DiskCopy(directory, source) : undefined;
+    // The copy may have been saved before a secret was configured.
+    const concealed = (saved?: Loaded) => saved && { ...saved, root: concealIn(saved.root, concealer) };
     let loaded: Loaded | undefined;
     let staleReason: string | undefined;
     try {
@@ -75,12 +78,12 @@ export class DocumentCache {
       if (error instanceof AccessDenied) {
         this.#entries.delete(key);
         await copy?.remove();
-      } else loaded = this.#entries.get(key)?.api.loaded ?? (await copy?.read(staleReason, concealer));
+      } else loaded = this.#entries.get(key)?.api.loaded ?? (await copy?.read(staleReason).then(concealed));
       const details = error instanceof GatewayError ? error.details : {};
       const hint = error instanceof TooLarge && !source.isOperators ? LARGE_HINT : HINT;
       if (!loaded) throw new GatewayError(staleReason, { specUrl: source.label, hint, ...details });
     }
-    const api = await asStep(watch, () => new Api(source, loaded, this.#options, handling, staleReason));
+    const api = await step(() => new Api(source, loaded, this.#options, handling, staleReason));
     if (!staleReason) {
       await copy?.write(loaded, watch).catch((error) => {
         api.problems.push(`The document was not saved to the file cache: ${messageOf(error)}`);

@@ -8,8 +8,7 @@ const QUOTED = new Set(['summary', 'description', 'enum', 'const', 'default', 'p
  * Takes secrets out of a document, or a part of one, in place. A reply is too late for that: it cuts long texts, in
  * the middle of a secret too, and a search would tell how one begins.
  */
-export function concealIn(document: Dict, concealer: Concealer): void {
-  if (concealer.isEmpty) return;
+export function concealIn(document: Dict, concealer: Concealer): Dict {
   const pending = [document];
   for (let node = pending.pop(); node; node = pending.pop()) {
     for (const key in node) {
@@ -22,4 +21,5 @@ export function concealIn(document: Dict, concealer: Concealer): void {
       }
     }
   }
+  return document;
 }

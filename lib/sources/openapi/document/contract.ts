@@ -33,6 +33,8 @@ export interface Contract {
 }
 
 const MAX_PARAMETERS = 1000;
+/** Variables could otherwise multiply a small document into an address of any length. */
+const MAX_SERVER_LENGTH = 8192;
 
 /** OpenAPI tells tools to ignore the first three as parameters, and the gateway sets the others itself. */
 const IGNORED_HEADERS = /^(accept|content-type|authorization|content-length|accept-encoding|host)$/i;
@@ -134,9 +136,13 @@ function swaggerServer(root: Dict, address: URL): string {
 export function serverOf(root: Dict, address: URL, operation: Operation | undefined, concealer: Concealer): URL {
   const lists = [operation?.node.servers, operation?.pathItem.servers, root.servers].map(asList);
   const server = asDict(lists.find((list) => list.length > 0)?.[0]);
+  let length = asText(server.url).length;
   const filled = asText(server.url).replace(/\{([^{}]*)\}/g, (placeholder, name) => {
     const variable = asDict(member(server.variables, name));
-    return String(variable.default ?? asList(variable.enum)[0] ?? placeholder);
+    const value = String(variable.default ?? asList(variable.enum)[0] ?? placeholder);
+    length += value.length;
+    if (length <= MAX_SERVER_LENGTH) return value;
+    throw new GatewayError(`The document's server address is over ${MAX_SERVER_LENGTH} characters long.`);
   });
   const text = root.swagger ? swaggerServer(root, address) : filled || '/';
   const base = address.protocol === 'file:' ? 'https:' : address.protocol;

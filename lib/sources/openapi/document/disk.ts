@@ -3,9 +3,7 @@ import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/p
 import { join } from 'node:path';
 import { parseExact, stringifyExact } from '../../../jsonrpc/json.ts';
 import { GatewayError } from '../error.ts';
-import type { Concealer } from '../secrets.ts';
 import type { Dict } from '../values.ts';
-import { concealIn } from './conceal.ts';
 import type { Loaded, Source, Watch } from './load.ts';
 
 const FORMAT_VERSION = 1;
@@ -33,7 +31,7 @@ export class DiskCopy {
   }
 
   /** A missing or damaged copy is no copy. `failure` says why the document itself is not to be had. */
-  async read(failure: string, concealer: Concealer): Promise<Loaded | undefined> {
+  async read(failure: string): Promise<Loaded | undefined> {
     const saved = await readFile(this.#path, 'utf8')
       .then((text) => parseExact(text, Infinity))
       .catch(() => undefined);
@@ -42,10 +40,7 @@ export class DiskCopy {
       throw new GatewayError(failure, { hint: 'A newer plainwire saved the cached copy. Upgrade to use it.' });
     }
     // Servers may share the folder, and one's own document may have been fetched from where another's callers cannot.
-    if (version !== FORMAT_VERSION || isOperators !== this.#isOperators) return undefined;
-    // It may have been saved before a secret was configured.
-    concealIn(document as Dict, concealer);
-    return document as Loaded;
+    return version === FORMAT_VERSION && isOperators === this.#isOperators ? (document as Loaded) : undefined;
   }
 
   remove(): Promise<void> {

@@ -37,13 +37,8 @@ export type Watch = <Result>(work: () => Result) => Result;
 export interface Handling {
   concealer: Concealer;
   watch: Watch;
-}
-
-/** Lets other callers in after one step of a load, so that they never wait for several. */
-export async function asStep<Result>(watch: Watch, step: () => Result): Promise<Result> {
-  const result = watch(step);
-  await new Promise(setImmediate);
-  return result;
+  /** `watch`, for one of the steps of a load. */
+  step<Result>(work: () => Result): Result | Promise<Result>;
 }
 
 const OUTLINE_FROM_BYTES = 2 ** 20;
@@ -66,7 +61,7 @@ async function readAtOnce(url: URL, size: number): Promise<Buffer> {
 
 async function parse(
   body: Buffer,
-  { concealer, watch }: Handling,
+  { concealer, step }: Handling,
 ): Promise<{ value: unknown; isSelfContained: boolean }> {
   const text = new TextDecoder().decode(body);
   if (/^\s*</.test(text))
@@ -75,7 +70,7 @@ async function parse(
   let jsonError: unknown;
   if (/^\s*[{[]/.test(text)) {
     try {
-      return await asStep(watch, () => ({ value: JSON.parse(text), isSelfContained: !OTHER_FILE.test(text) }));
+      return await step(() => ({ value: JSON.parse(text), isSelfContained: !OTHER_FILE.test(text) }));
     } catch (error) {
       if (error instanceof GatewayError) throw error;
       jsonError = error;
@@ -83,7 +78,7 @@ async function parse(
   }
   const { parseYaml } = await import('../../../yaml/index.ts');
   try {
-    return { value: await asStep(watch, () => parseYaml(text)), isSelfContained: false };
+    return { value: await step(() => parseYaml(text)), isSelfContained: false };
   } catch (error) {
     if (error instanceof GatewayError) throw error;
     // The JSON parser quotes the text around a fault, which may be a piece of a secret.
@@ -98,7 +93,7 @@ export async function loadDocument(
   limits: Limits,
   handling: Handling,
 ): Promise<Loaded> {
-  const { concealer, watch } = handling;
+  const { concealer, watch, step } = handling;
   const mostBytes = Math.min(limits.documentBytes, source.isOperators ? Infinity : limits.callerDocumentBytes);
   const deadline = performance.now() + limits.timeoutMs;
   const secrets = Object.entries(source.headers).flatMap(([name, value]) =>
@@ -141,9 +136,10 @@ export async function loadDocument(
   }
 
   const { body, url } = await fetchFile(source.url);
-  const outlined =
-    body.length >= OUTLINE_FROM_BYTES &&
-    (await asStep(watch, () => outline(body, (part) => concealIn(part, concealer))));
+  const revise = concealer.isEmpty
+    ? undefined
+    : (value: unknown, key: string) => concealIn({ [key]: value }, concealer)[key];
+  const outlined = body.length >= OUTLINE_FROM_BYTES && (await step(() => outline(body, revise)));
   const { value, isSelfContained } = outlined
     ? { value: outlined, isSelfContained: true }
     : await parse(body, handling);
@@ -152,6 +148,6 @@ export async function loadDocument(
     throw new Error('it is not an OpenAPI document: it has no "openapi", "swagger" or "paths"');
   }
   const problems = isSelfContained ? [] : await bundle(root, url, readPart, watch);
-  if (!outlined) concealIn(root, concealer);
+  if (!outlined && !concealer.isEmpty) concealIn(root, concealer);
   return { root, address: isWeb(url) ? url.origin + url.pathname : url.href, problems, bytes };
 }

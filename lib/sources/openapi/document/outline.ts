@@ -1,13 +1,15 @@
 // Most of a large document is schemas and examples, of which a conversation needs a handful. Finding where each one
 // ends is several times cheaper than decoding and parsing it, so that is put off until it is used.
 import { GatewayError } from '../error.ts';
-import { asDict, type Dict } from '../values.ts';
+import type { Dict } from '../values.ts';
 
 const code = (char: string): number => char.charCodeAt(0);
 const [QUOTE, COMMA, COLON, OPEN, CLOSE] = [code('"'), code(','), code(':'), code('{'), code('}')];
 
 /** How many levels below each top-level member its parts lie. Small parts are mostly ASCII, which decodes faster. */
 const LEVELS = new Map(Object.entries({ components: 2, definitions: 1, paths: 1 }));
+/** The top-level members that can wait. A fault in any other, which every call may need, has to show at once. */
+const DEFERRED = /^(components$|definitions$|webhooks$|x-)/;
 
 function endOfString(bytes: Uint8Array, start: number): number {
   let at = start;
@@ -38,8 +40,8 @@ function endOfValue(bytes: Uint8Array, view: DataView, start: number): number {
   return length;
 }
 
-/** Changes an object in place. It is given each part as it is parsed, under its key. */
-type Revise = (part: Dict) => void;
+/** Gives what to keep of a part that has just been parsed. */
+type Revise = (value: unknown, key: string) => unknown;
 
 class Outliner {
   at = 0;
@@ -58,7 +60,8 @@ class Outliner {
     return this.#bytes[this.at];
   }
 
-  object(levelsBelow: (key: string) => number): Dict {
+  /** The document, or else an object `depth` levels inside its top-level member `section`. */
+  object(section?: string, depth = 0): Dict {
     const object: Dict = Object.create(null);
     this.#expect(OPEN);
     for (let isFirst = true; this.next() !== CLOSE; isFirst = false) {
@@ -69,35 +72,30 @@ class Outliner {
       const key: string = JSON.parse(this.#bytes.toString('utf8', start, this.at));
       if (key === '$ref') throw new SyntaxError();
       this.#expect(COLON);
-      const levels = this.next() === OPEN ? levelsBelow(key) : 0;
-      if (levels > 0) object[key] = this.object(() => levels - 1);
-      else this.#defer(object, key);
+      const top = section ?? key;
+      if (this.next() === OPEN && depth < (LEVELS.get(top) ?? 0)) object[key] = this.object(top, depth + 1);
+      else this.#part(object, key, DEFERRED.test(top));
     }
     this.at++;
     return object;
   }
 
-  #defer(object: Dict, key: string): void {
+  #part(object: Dict, key: string, isDeferred: boolean): void {
     const start = this.at;
     const end = endOfValue(this.#bytes, this.#view, start);
-    let part: Dict | undefined;
-    const get = () => {
-      part ??= this.#parse(key, start, end);
-      return part[key];
-    };
-    Object.defineProperty(object, key, { get, enumerable: true, configurable: true });
+    let value: unknown;
+    const get = () => (value ??= this.#parse(key, start, end));
+    if (isDeferred) Object.defineProperty(object, key, { get, enumerable: true, configurable: true });
+    else object[key] = get();
     this.at = end;
   }
 
-  #parse(key: string, start: number, end: number): Dict {
-    const part: Dict = Object.create(null);
+  #parse(key: string, start: number, end: number): unknown {
     try {
-      part[key] = JSON.parse(this.#bytes.toString('utf8', start, end));
+      return this.#revise(JSON.parse(this.#bytes.toString('utf8', start, end)), key);
     } catch {
       throw new GatewayError(`The document's "${key}", at byte ${start}, is not valid JSON.`);
     }
-    this.#revise(part);
-    return part;
   }
 
   #expect(byte: number): void {
@@ -110,15 +108,11 @@ class Outliner {
  * A JSON document whose components are parsed on first use. Gives nothing for one that has to be read whole: it is
  * not plain JSON, or it refers to other files.
  */
-export function outline(bytes: Buffer, revise: Revise = () => {}): Dict | undefined {
+export function outline(bytes: Buffer, revise: Revise = (value) => value): Dict | undefined {
   const outliner = new Outliner(bytes, revise);
   try {
-    const root = outliner.object((key) => LEVELS.get(key) ?? 0);
-    if (outliner.next() !== undefined) return undefined;
-    // A fault in what every call needs has to show now.
-    for (const key of Object.keys(root)) if (!/^(x-|webhooks$)/.test(key)) void root[key];
-    Object.values(asDict(root.paths));
-    return root;
+    const root = outliner.object();
+    return outliner.next() === undefined ? root : undefined;
   } catch {
     return undefined;
   }

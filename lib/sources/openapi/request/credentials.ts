@@ -77,7 +77,7 @@ const fromHeaders = (headers: Record<string, string> = {}): Credential[] =>
 
 /** The operator's credentials, which serve the operator's document only. */
 export class OperatorCredentials {
-  /** For the document, which may show them. A plain word, such as "admin", is there by chance, and is needed. */
+  /** For the document, which may show them. A short word, such as "admin", is there by chance, and is needed. */
   readonly inDocument: Concealer;
   /** For text that may quote a caller, where hiding a short secret would confirm a guess at it. */
   readonly inAnyReply: Concealer;
@@ -105,7 +105,7 @@ export class OperatorCredentials {
       ...addresses.flatMap((address) => [...secretsInPath(address), ...secretsInQuery(address)]),
     ];
     this.#hidden = [...new Set(hidden)].filter(Boolean);
-    const keys = this.#hidden.filter((secret) => !/^[a-z]{1,12}$/i.test(secret));
+    const keys = this.#hidden.filter((secret) => !/^[a-z]{1,8}$/i.test(secret));
     this.inDocument = new Concealer(keys);
     this.inAnyReply = new Concealer(keys.filter((key) => key.length >= 12));
     this.#origins = new Set(credentialOrigins.map((origin) => new URL(origin).origin));

@@ -2,7 +2,7 @@ import { pipeline } from 'node:stream/promises';
 import { stringifyExact } from '../jsonrpc/json.ts';
 import { printable } from '../text/printable.ts';
 import { readInRuns } from '../transcript/file.ts';
-import { type Header, isHeader, millisecondsBetween } from '../transcript/format.ts';
+import { type Header, isHeader } from '../transcript/format.ts';
 import { type Moment, Timeline } from '../transcript/timeline.ts';
 import { oneLine, styled } from './client/terminal.ts';
 import { defineCommand, EXIT_OK, type FlagValues } from './command.ts';
@@ -43,7 +43,7 @@ async function* pieces(file: string, { errors, full, json }: FlagValues<typeof F
         for (const moment of isHeader(item) ? [] : timeline.momentsOf(item)) {
           tally.add(moment);
           if (errors && !isFault(moment)) continue;
-          piece += `${json ? printable(stringifyExact(moment)) : row(moment, tally.first, width)}\n`;
+          piece += `${json ? printable(stringifyExact({ ...moment, at: undefined })) : row(moment, tally.first, width)}\n`;
         }
       }
       yield piece;
@@ -71,11 +71,12 @@ function heading({ source, transport, client, about }: Header): string {
 }
 
 function row(moment: Moment, first: Moment | undefined, width: number): string {
-  const { line, time, connection, caller, from, kind, subject, ms, detail } = moment;
-  const seconds = time ? (millisecondsBetween(first, moment) / 1000).toFixed(3) : '';
-  const who = [connection === undefined ? '' : `#${connection}`, caller ?? ''].join(' ').trim();
-  const verdict = [ms === undefined ? '' : `${ms} ms`, kind === 'error' ? 'FAILED' : ''].join(' ').trim();
-  const what = oneLine(`${who} ${from === 'client' ? '→' : '←'} ${subject}${verdict && ` (${verdict})`}`, 200);
+  const { line, at, connection, caller, from, kind, subject, ms, detail } = moment;
+  const seconds = at === undefined ? '' : ((Math.max(0, at - (first?.at ?? at)) || 0) / 1000).toFixed(3);
+  const who = `${connection === undefined ? '' : `#${connection} `}${caller ? `${caller} ` : ''}`;
+  const took = ms === undefined ? '' : `${ms} ms`;
+  const verdict = kind === 'error' ? `${took} FAILED`.trim() : took;
+  const what = oneLine(`${who}${from === 'client' ? '→' : '←'} ${subject}${verdict && ` (${verdict})`}`, 200);
   const head = `${`${line}`.padStart(5)} ${seconds.padStart(8)}  ${what}`;
   const room = Math.max(20, width - head.length - 2);
   const tail = detail && `  ${oneLine(detail.slice(0, room * 8), room)}`;

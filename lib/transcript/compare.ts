@@ -78,9 +78,11 @@ export class Comparison {
     for (let index = 0; index < (places ? live.length : Math.max(recorded.length, live.length)); index++) {
       merged.push(this.#at(index, recorded[places ? (places[index] ?? -1) : index], live[index]));
     }
-    const kept = new Set(places);
-    if (places)
-      merged.push(...recorded.flatMap((item, index) => (kept.has(index) ? [] : [this.#at(index, item, undefined)])));
+    if (places) {
+      const kept = new Set(places);
+      for (const [index, item] of recorded.entries())
+        if (!kept.has(index)) merged.push(this.#at(index, item, undefined));
+    }
     return this.changes.length === before ? recorded : merged.filter((item) => item !== undefined);
   }
 

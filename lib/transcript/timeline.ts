@@ -8,18 +8,19 @@ import {
   isRequest,
   isResponse,
   messagesOf,
-  millisecondsBetween,
   paramsOf,
   type Side,
   subjectOf,
 } from './format.ts';
-import { remember, without } from './values.ts';
+import { forgetting, remember, without } from './values.ts';
 
 const MAX_IN_FLIGHT = 100_000;
 
 export interface Moment {
   line: number;
   time?: string;
+  /** The time as a number. */
+  at?: number;
   connection?: Entry['connection'];
   caller?: string;
   from: Side;
@@ -35,7 +36,7 @@ export interface Moment {
 type Line = Entry & { line: number };
 
 export class Timeline {
-  readonly #open = new Map<string, Moment>();
+  #open = new Map<string, Moment>();
   /** The key in `#open` of the request that each HTTP exchange carried. */
   readonly #carried = new Map<string, { key: string; isModern: boolean }>();
 
@@ -68,8 +69,9 @@ export class Timeline {
   #cue(entry: Line, message: JsonObject): Moment {
     const keyOf = (id: unknown) => `${entry.from} ${entry.connection} ${idKey(id)}`;
     const params = paramsOf(message);
-    const rest = without(/^(_meta|name|uri)$/, params);
-    const detail = briefly(Object.keys(rest).join() === 'arguments' ? rest.arguments : rest);
+    const { _meta, name, uri, ...rest } = params;
+    const isOnlyArguments = 'arguments' in rest && Object.keys(rest).length === 1;
+    const detail = briefly(isOnlyArguments ? rest.arguments : rest);
     if (!isRequest(message)) {
       const request = message.method === 'notifications/cancelled' ? this.#close(keyOf(params.requestId)) : undefined;
       return moment(entry, 'notification', request ? `cancel ${request.subject}` : subjectOf(message), detail, request);
@@ -93,15 +95,16 @@ export class Timeline {
 
   #close(key = ''): Moment | undefined {
     const request = this.#open.get(key);
-    this.#open.delete(key);
+    this.#open = forgetting(this.#open, key);
     return request;
   }
 }
 
 function moment(entry: Line, kind: Moment['kind'], subject: string, detail: string, request?: Moment): Moment {
   const { line, time, connection, caller, from } = entry;
-  const ms = request?.time && time ? millisecondsBetween(request, entry) : undefined;
-  return { line, time, connection, caller, from, kind, subject, ms, detail };
+  const at = time ? Date.parse(time) : undefined;
+  const ms = request?.at === undefined || at === undefined ? undefined : Math.max(0, at - request.at) || 0;
+  return { line, time, at, connection, caller, from, kind, subject, ms, detail };
 }
 
 function describeResult(result: unknown): string {

@@ -49,6 +49,13 @@ export function remember<Key, Value>(table: Map<Key, Value>, key: Key, value: Va
   }
 }
 
+/** `table` without `key`. An emptied one is replaced, since in V8 an old Map keeps alive much of what passes through. */
+export function forgetting<Key, Value>(table: Map<Key, Value>, key: Key): Map<Key, Value> {
+  if (table.size === 1 && table.has(key)) return new Map();
+  table.delete(key);
+  return table;
+}
+
 /** Adds to the list that a table has for `key`. */
 export function addTo<Key, Value>(table: Map<Key, Value[]>, key: Key, value: Value): void {
   if (!table.get(key)?.push(value)) table.set(key, [value]);

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Call } from '../../jsonrpc/call.ts';
-import { isObject } from '../../jsonrpc/json.ts';
-import { encodeRequest } from '../../jsonrpc/messages.ts';
+import { isObject, stringifyExact } from '../../jsonrpc/json.ts';
+import { encodeRequest, Serialised } from '../../jsonrpc/messages.ts';
 import { META_LOG_LEVEL, META_SUBSCRIPTION } from '../../protocol/meta.ts';
 import { Connection, type Peer } from '../../server/connection.ts';
 import type { Origin } from '../../server/context.ts';
@@ -112,8 +112,8 @@ class MockConnection extends Connection {
     if (scene.after.length > 0) setImmediate(() => this.#followUp(scene));
     if (isObject(error)) throw errorFor({ params: call.params }, error);
     if (call.method === 'initialize' && isObject(result)) this.handshake = agreedTerms(result);
-    if (!isObject(result) || !result.structuredContent) return result;
-    return { ...result, structuredContent: withNumbers(result.structuredContent) };
+    scene.served ??= new Serialised(stringifyExact(servable(result)) ?? 'null');
+    return scene.served;
   }
 
   /** Goes on with a take in which the client answered as it does now. */
@@ -174,6 +174,11 @@ class MockConnection extends Connection {
 }
 
 /** A client may hold a result to its schema, so a placeholder for a number is served as one. */
+function servable(result: unknown): unknown {
+  if (!isObject(result) || !result.structuredContent) return result;
+  return { ...result, structuredContent: withNumbers(result.structuredContent) };
+}
+
 function withNumbers(value: unknown): unknown {
   if (typeof value === 'object') return value && mapMembers(value, withNumbers);
   return typeof value === 'string' && /^\{\{PLAINWIRE_SECRET_\w+:number\}\}$/.test(value) ? 0 : value;

@@ -1,5 +1,6 @@
 // Cuts a transcript into scenes: each thing that the client said, with all that the server did about it.
 import type { JsonObject } from '../../jsonrpc/json.ts';
+import type { Serialised } from '../../jsonrpc/messages.ts';
 import {
   type Entry,
   type Item,
@@ -21,6 +22,8 @@ export interface Scene {
   before: Step[];
   after: Step[];
   answer?: JsonObject;
+  /** The answer's result, once a mock has served it. */
+  served?: Serialised;
   isCancelled?: boolean;
 }
 

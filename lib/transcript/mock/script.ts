@@ -1,6 +1,6 @@
 // Finds the scenes that a live message calls for, or says which is nearest.
 import { INVALID_PARAMS, METHOD_NOT_FOUND } from '../../jsonrpc/errors.ts';
-import { canonicalJson, isObject, type JsonObject } from '../../jsonrpc/json.ts';
+import { canonicalJson, isObject, type JsonObject, stringifyExact } from '../../jsonrpc/json.ts';
 import { didYouMean } from '../../text/suggest.ts';
 import { type Change, Comparison, shown } from '../compare.ts';
 import { declaredVersion, paramsOf, subjectOf } from '../format.ts';
@@ -17,6 +17,8 @@ export type Takes = [Scene, ...Scene[]];
 export class Script {
   readonly #name: string;
   readonly #byKey = new Map<string, Takes>();
+  /** A client that spells its request as the recorded one did is spared the sorting of its keys. */
+  readonly #bySpelling = new Map<string, Takes>();
   /** By era and method, and then by subject. */
   readonly #byMethod = new Map<string, Map<string, Takes[]>>();
   /** Those of each method that hold a placeholder, which any value matches. */
@@ -33,6 +35,7 @@ export class Script {
       const takes: Takes = [scene];
       const subjects = this.#byMethod.get(methodOf(scene.cue)) ?? new Map();
       this.#byKey.set(key, takes);
+      this.#bySpelling.set(keyOf(scene.cue, stringifyExact), takes);
       this.#byMethod.set(methodOf(scene.cue), subjects);
       addTo(subjects, subjectOf(scene.cue), takes);
       if (key.includes('{{PLAINWIRE_SECRET_')) addTo(this.#loose, methodOf(scene.cue), takes);
@@ -40,6 +43,8 @@ export class Script {
   }
 
   find(cue: JsonObject): Takes | undefined {
+    const spelt = this.#bySpelling.get(keyOf(cue, stringifyExact));
+    if (spelt) return spelt;
     const key = keyOf(cue);
     const exact = this.#byKey.get(key) ?? this.#claims.get(key);
     // As a server that has only one revision would, it offers the recorded one.
@@ -125,8 +130,8 @@ function methodOf(cue: JsonObject): string {
   return `${eraOf(cue)} ${cue.method}`;
 }
 
-function keyOf(cue: JsonObject): string {
-  return `${methodOf(cue)} ${canonicalJson(argumentsOf(cue))}`;
+function keyOf(cue: JsonObject, spell: (value: unknown) => string = canonicalJson): string {
+  return `${methodOf(cue)} ${spell(argumentsOf(cue))}`;
 }
 
 function changesBetween(recorded: JsonObject, live: JsonObject): Change[] {

@@ -12,7 +12,7 @@ import {
   paramsOf,
   subjectOf,
 } from '../format.ts';
-import { remember, tryJson } from '../values.ts';
+import { forgetting, remember, tryJson } from '../values.ts';
 import type { Wire, WireListener } from '../wires/wire.ts';
 import type { Arrived, Expected, Ledger, Place } from './ledger.ts';
 import { SPARE_ID } from './translator.ts';
@@ -39,7 +39,7 @@ export class Conversation implements WireListener {
   latest: Place = {};
   readonly #prefix: string;
   readonly #ledger: Ledger;
-  readonly #asked = new Map<string, Asked>();
+  #asked = new Map<string, Asked>();
   readonly #lastModern = new Map<Connection, Asked>();
   /** Live ids by recorded connection and id, where they differ. */
   readonly #renamed = new Map<string, string>();
@@ -84,7 +84,7 @@ export class Conversation implements WireListener {
         return undefined;
       }
       const { subject = 'invalid' } = asked ?? {};
-      this.#asked.delete(key);
+      this.#asked = forgetting(this.#asked, key);
       if (this.#lastModern.get(connection) === asked) this.#lastModern.delete(connection);
       if (this.#renamed.size > 0) this.#renamed.delete(`${connection} ${idKey(message.id)}`);
       // It was the end of input that ended the subscription, and a replay keeps its input open.

@@ -1,5 +1,6 @@
 // Pairs what the server should send with what it does send, in whichever order the two come.
 import { startTimer } from '../../client/waiting.ts';
+import { forgetting } from '../values.ts';
 import type { Translator } from './translator.ts';
 
 /** How far to look among the messages of one kind for an exact match. */
@@ -156,7 +157,7 @@ function pair(expected: Expected, arrived: Arrived): void {
 
 /** A queue for each key. */
 class Queues<Member extends { key: string }> {
-  readonly #byKey = new Map<string, Member[]>();
+  #byKey = new Map<string, Member[]>();
   #size = 0;
 
   /** Gives the number of members of all the queues. */
@@ -175,7 +176,7 @@ class Queues<Member extends { key: string }> {
     const queue = this.of(key);
     for (let index = 0; index < queue.length && index < maxScan; index++) {
       if (!isWanted(queue[index] as Member)) continue;
-      if (queue.length === 1) this.#byKey.delete(key);
+      if (queue.length === 1) this.#byKey = forgetting(this.#byKey, key);
       this.#size--;
       return index === 0 ? queue.shift() : queue.splice(index, 1)[0];
     }

@@ -1,7 +1,7 @@
 // Walks a transcript once. Before each thing that the client did, it waits for what the server had said by then.
 import { TimeoutError } from '../../client/errors.ts';
 import { settlesWithin, sleep } from '../../client/waiting.ts';
-import { isPromise } from '../../jsonrpc/awaitable.ts';
+import { type Awaitable, isPromise } from '../../jsonrpc/awaitable.ts';
 import type { JsonObject } from '../../jsonrpc/json.ts';
 import type { Change } from '../compare.ts';
 import { type Entry, type Header, type Item, isHeader, millisecondsBetween } from '../format.ts';
@@ -67,7 +67,9 @@ export class Player {
           if (this.#awaited.length + this.#trailing.length > (isServers ? MAX_AWAITED : 0)) await this.#catchUp();
           if (!this.#report.finished) return this.#report;
           if (isHeader(item)) this.#restart(item);
-          else if (!isServers) await this.#act(item);
+          if (isHeader(item) || isServers) continue;
+          const acting = this.#act(item);
+          if (acting) await acting;
         }
       }
       await this.#catchUp();
@@ -105,34 +107,43 @@ export class Player {
     this.#speakers.add(conversation);
   }
 
-  async #act(entry: Line): Promise<void> {
+  /** Does what the client did. It gives a promise only where it must wait, since most messages go out at once. */
+  #act(entry: Line): Awaitable<void> {
     const { connection, event, http } = entry;
-    const method = (entry.message as JsonObject | undefined)?.method;
     const known = this.#sessions.get(connection) ?? this.#current;
-    // The request must have reached the server, or there is nothing to cancel.
-    if (method === 'notifications/cancelled' || (event === 'close' && http?.method === 'POST')) {
-      await sleep(Math.min(PAUSE_MS, millisecondsBetween(this.#last, entry)));
-    }
+    const before = this.#last;
     this.#last = this.#lastSent = entry;
     if (known && (http ? http.method === 'DELETE' : event === 'close')) known.isClosing = true;
-    const cancellation = event === 'close' && http?.method === 'POST' && known?.dropped(connection);
-    if (cancellation) await known?.wire?.send(cancellation);
-    if (event !== undefined || (entry.message === undefined && entry.text === undefined)) return;
+    const drops = event === 'close' && http?.method === 'POST';
+    if (!drops && methodOf(entry) !== 'notifications/cancelled') return this.#say(entry, known);
+    // The request must have reached the server, or there is nothing to cancel.
+    return sleep(Math.min(PAUSE_MS, millisecondsBetween(before, entry))).then(async () => {
+      const cancellation = drops && known?.dropped(connection);
+      await (cancellation ? known?.wire?.send(cancellation) : this.#say(entry, known));
+    });
+  }
 
-    const opens = method === 'initialize' && !this.#sessions.has(connection);
+  #say(entry: Line, known: Conversation | undefined): Awaitable<void> {
+    const { connection, event, http } = entry;
+    if (event !== undefined || (entry.message === undefined && entry.text === undefined)) return;
+    const opens = methodOf(entry) === 'initialize' && !this.#sessions.has(connection);
     const isTaken = opens && [...this.#sessions.values()].includes(known as Conversation);
-    const conversation = known && !isTaken ? known : await this.#begin();
-    if (opens) this.#sessions.set(connection, conversation);
+    if (!known || isTaken) return this.#begin().then((conversation) => this.#say(entry, conversation));
+    if (opens) this.#sessions.set(connection, known);
+
     const where = () => `${this.#name}:${entry.line}`;
-    const message = conversation.outgoing(entry);
+    const message = known.outgoing(entry);
     if (message === undefined && entry.text === undefined) return;
     const text =
       entry.text === undefined ? this.#translator.outgoing(message, where) : this.#translator.fill(entry.text, where);
     this.#report.messages++;
-    conversation.latest = { line: entry.line };
-    const sending = conversation.wire?.send(text, http?.headers && this.#translator.headers(http.headers));
-    if (!isPromise(sending) || (await settlesWithin(Promise.resolve(sending), this.#timeoutMs))) return;
-    throw new TimeoutError(`The server did not take the message at ${where()} within ${this.#timeoutMs} ms`);
+    known.latest = { line: entry.line };
+    const sending = known.wire?.send(text, http?.headers && this.#translator.headers(http.headers));
+    if (!isPromise(sending)) return;
+    return settlesWithin(Promise.resolve(sending), this.#timeoutMs).then((isSent) => {
+      if (!isSent)
+        throw new TimeoutError(`The server did not take the message at ${where()} within ${this.#timeoutMs} ms`);
+    });
   }
 
   async #begin(): Promise<Conversation> {
@@ -197,4 +208,8 @@ export class Player {
   #differ(line: number, subject: string, change: Change): void {
     if (this.#report.differenceCount++ < MAX_LISTED) this.#report.differences.push({ line, subject, ...change });
   }
+}
+
+function methodOf({ message }: Entry): unknown {
+  return (message as JsonObject | undefined)?.method;
 }

@@ -12,7 +12,7 @@ import {
   type Side,
   subjectOf,
 } from './format.ts';
-import { forgetting, remember, without } from './values.ts';
+import { remember, without } from './values.ts';
 
 const MAX_IN_FLIGHT = 100_000;
 
@@ -36,7 +36,7 @@ export interface Moment {
 type Line = Entry & { line: number };
 
 export class Timeline {
-  #open = new Map<string, Moment>();
+  readonly #open = new Map<string, Moment>();
   /** The key in `#open` of the request that each HTTP exchange carried. */
   readonly #carried = new Map<string, { key: string; isModern: boolean }>();
 
@@ -95,7 +95,7 @@ export class Timeline {
 
   #close(key = ''): Moment | undefined {
     const request = this.#open.get(key);
-    this.#open = forgetting(this.#open, key);
+    this.#open.delete(key);
     return request;
   }
 }

@@ -40,8 +40,8 @@ export class Player {
   #opened = 0;
   #hasCompared = false;
   /** The answers and requests that the client had when it next spoke, and the notifications after the last of them. */
-  #awaited: Expected[] = [];
-  #trailing: Expected[] = [];
+  readonly #awaited: Expected[] = [];
+  readonly #trailing: Expected[] = [];
   readonly #speakers = new Set<Conversation>();
   /** The kinds of notification that have been waited for in vain, which is done once. */
   readonly #silent = new Set<string>();
@@ -181,8 +181,8 @@ export class Player {
     if (!isSettled()) await ledger.until(isSettled, PAUSE_MS);
     for (const expected of awaited) ledger.decide(expected);
     if (this.#failure) throw this.#failure;
-    this.#awaited = [];
-    this.#trailing = [];
+    this.#awaited.length = 0;
+    this.#trailing.length = 0;
     this.#speakers.clear();
   }
 

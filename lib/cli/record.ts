@@ -1,5 +1,6 @@
 import { constants as access, accessSync, rmSync, statSync } from 'node:fs';
 import { constants } from 'node:os';
+import { resolve } from 'node:path';
 import type { Authorizer } from '../client/authorizer.ts';
 import { messageOf } from '../jsonrpc/errors.ts';
 import type { JsonObject } from '../jsonrpc/json.ts';
@@ -84,10 +85,15 @@ ${TARGET_HELP}`,
 });
 
 /** Some clients start a server once to ask for its revision, and again to work. The two runs are one recording. */
-async function holdsOnlyProbe(file: string): Promise<boolean> {
+const PROBE = ['server/discover'];
+/** A server that failed to start leaves no more than this, which should not be in the way of the next attempt. */
+const OPENING = [...PROBE, 'initialize'];
+
+/** Whether `file` is a recording with no other methods than these. */
+async function holdsOnly(methods: unknown[], file: string): Promise<boolean> {
+  const isWork = ({ method }: JsonObject) => method !== undefined && !methods.includes(method);
   try {
     for await (const item of readTranscript(file)) {
-      const isWork = ({ method }: JsonObject) => method !== undefined && method !== 'server/discover';
       if (isHeader(item) ? item.source !== 'recorded' : messagesOf(item).some(isWork)) return false;
     }
     return true;
@@ -105,7 +111,9 @@ async function open(
   let draft: Draft | undefined;
   try {
     const stats = statSync(file, { throwIfNoEntry: false });
-    const isContinued = append || (stats?.isFile() && (stats.size === 0 || (await holdsOnlyProbe(file))));
+    if (stats?.isDirectory()) throw new Error('it is a folder');
+    const isContinued =
+      append || (stats?.isFile() && (stats.size === 0 || (await holdsOnly(force ? PROBE : OPENING, file))));
     if (force && !isContinued && stats?.isFile()) {
       accessSync(file, access.W_OK);
       draft = new Draft(file);
@@ -117,7 +125,7 @@ async function open(
   } catch (error) {
     draft?.discard();
     if ((error as NodeJS.ErrnoException).code !== 'EEXIST')
-      throw new CommandError(`${file} cannot be written: ${messageOf(error)}`);
+      throw new CommandError(`${resolve(file)} cannot be written: ${messageOf(error)}. Name another file`);
     throw new CommandError(`${file} exists. Name another file, add to it with --append, or replace it with --force`);
   }
 }

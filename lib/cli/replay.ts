@@ -1,4 +1,4 @@
-import { readHeader } from '../transcript/file.ts';
+import { isStream, readHeader } from '../transcript/file.ts';
 import { replay } from '../transcript/replay/replay.ts';
 import { describeDifference, type ReplayReport } from '../transcript/replay/report.ts';
 import { styled, Terminal } from './client/terminal.ts';
@@ -37,7 +37,7 @@ ${TARGET_HELP}`,
     const onStderr = flags.verbose ? (text: string) => warn(text.trimEnd()) : undefined;
     const target = { ...(await parseTarget(flags, rest)), onStderr };
     // Before any call is made, since a later name may be mistyped.
-    for (const file of files) await readHeader(file).catch(explain);
+    for (const file of files) if (!isStream(file)) await readHeader(file).catch(explain);
     // Exiting, rather than being killed, ends the server's processes too.
     signalled().then(process.exit);
 

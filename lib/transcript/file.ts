@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../jsonrpc/errors.ts';
 import type { Header, Item } from './format.ts';
@@ -22,6 +22,15 @@ export async function readHeader(file: string | URL): Promise<Header> {
   const { value } = await items.next();
   await items.return(undefined);
   return value;
+}
+
+/** Whether `path` can be read only once, as a pipe can. */
+export function isStream(path: string): boolean {
+  try {
+    return statSync(path).isFIFO();
+  } catch {
+    return false;
+  }
 }
 
 export async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {

@@ -189,8 +189,8 @@ export class Redactor {
     this.#counts.set(name, count);
     this.#drawn++;
     const placeholder = `{{PLAINWIRE_SECRET_${name}${count > 1 ? `_${count}` : ''}}}`;
-    return [...this.#given.values()].some((given) => given.placeholder === placeholder)
-      ? this.#draw(name)
-      : placeholder;
+    // The user may have given it, or a replay may have met it in its file.
+    const isTaken = [...this.#given.values(), ...this.#seen.values()].some((each) => each.placeholder === placeholder);
+    return isTaken ? this.#draw(name) : placeholder;
   }
 }

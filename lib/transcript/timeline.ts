@@ -78,6 +78,9 @@ export class Timeline {
     }
     const request = moment(entry, 'request', subjectOf(message), detail);
     const key = keyOf(message.id);
+    // Its id has come again, as after a restart, so it stays unanswered.
+    const earlier = this.#open.get(key);
+    if (earlier) remember(this.#open, `${earlier.line} ${key}`, earlier, MAX_IN_FLIGHT);
     remember(this.#open, key, { ...request, detail: '' }, MAX_IN_FLIGHT);
     const carried = entry.http && entry.from === 'client' && { key, isModern: declaredVersion(message) !== undefined };
     if (carried) remember(this.#carried, `${entry.connection} ${entry.http?.exchange}`, carried, MAX_IN_FLIGHT);

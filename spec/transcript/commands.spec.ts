@@ -146,6 +146,18 @@ describe('record', () => {
     assert.match(readFileSync(path, 'utf8'), /server\/discover[\s\S]*tools\/list/);
   });
 
+  test('goes on from the attempts of a server that did not start, and the whole replays', async (t) => {
+    const [path, url] = [newPath(t), await served(t)];
+    const opening = line(client({ id: 1, method: 'initialize', params: { protocolVersion: '2025-06-18' } }));
+    await plainwire(['record', path, '--', 'sh', '-c', 'read request; exit 1'], { input: opening });
+    const retried = await plainwire(['record', path, '--url', url], {
+      input: opening + line(call(2, 'echo', { text: 'a' })),
+    });
+    assert.equal(retried.code, 0);
+    assert.match((await plainwire(['show', path])).stdout, /Requests: 3, .*Unanswered: initialize \(line 2\)/s);
+    await assertReplay(path, corpusServer());
+  });
+
   test('leaves no file in the way where the server cannot be had', async (t) => {
     const path = newPath(t);
     const missing = await plainwire(['record', path, '--', 'no-such-program']);
@@ -277,6 +289,14 @@ ${path}: 1 difference. Take them in with --update, or pass over a path with --ig
     assert.deepEqual([folderOf(path), process.listeners('exit')], [before, listeners]);
   });
 
+  test('reads a pipe, which it cannot update', async (t) => {
+    const [pipe, url] = [newPath(t), await served(t)];
+    await promisify(execFile)('mkfifo', [pipe]);
+    assert.match((await plainwire(['replay', pipe, '--update', '--url', url])).stderr, /is a pipe/);
+    execFile('cp', [stale(t), pipe]);
+    assert.match((await plainwire(['replay', pipe, '--url', url])).stdout, /1 difference/);
+  });
+
   test('ends with 3 where the server dies, and with 1 where it is silent', async (t) => {
     const died = await plainwire(['replay', stale(t), '-v', '--', 'sh', '-c', 'echo oops >&2; exit 7']);
     assert.equal(died.code, 3);
@@ -378,6 +398,7 @@ for (const [words, message] of [
   ['record a --append --force -- cat', /Choose one/],
   ['record a --port 1 -- cat', /need --http/],
   ['record no/such/folder -- cat', /cannot be written: ENOENT/],
+  ['record docs -- cat', /docs cannot be written: it is a folder/],
   ['replay -- cat', /Name a transcript/],
   ['replay absent.jsonl -- cat', /There is no file absent\.jsonl/],
   ['replay a --timeout soon -- cat', /takes seconds/],

@@ -420,3 +420,32 @@ test('an update of more messages than the limit is refused', async (t) => {
   for (let line = 0; line <= 100_000; line++) update.add({ line });
   await assert.rejects(update.apply(), /Over 100000 messages differ.* Record it again/);
 });
+
+test('an update does not give a new secret the placeholder of an old one', async (t) => {
+  const token = '{{PLAINWIRE_SECRET_TOKEN}}';
+  const path = transcript(t, [
+    ...[call(1, 'login'), server({ id: 1, result: { token } })],
+    ...[call(2, 'invite'), server({ id: 2, result: {} })],
+    ...[call(3, 'use', { token }), server({ id: 3, result: { isValid: true } })],
+  ]);
+  const live = scripted(({ id, params }, say) => {
+    const results = [
+      { token: 'the-first' },
+      { token: 'the-second' },
+      { isValid: params.arguments?.token === 'the-first' },
+    ];
+    say({ id, result: results[id - 1] });
+  });
+  await replay(path, live, { update: true, env: {} });
+  await assertReplay(path, live, { env: {} });
+});
+
+test('an option that would be ignored or misread is refused', async (t) => {
+  for (const [options, message] of [
+    [{ timeout: 5 }, /no option "timeout".*timeoutMs/],
+    [{ ignore: 'result' }, /array of patterns/],
+    [{ timeoutMs: Number.NaN }, /number of milliseconds/],
+  ]) {
+    await assert.rejects(replay(transcript(t, []), corpusServer(), options), message);
+  }
+});

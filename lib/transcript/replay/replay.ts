@@ -1,3 +1,4 @@
+import { unknownOption } from '../../text/options.ts';
 import { pathOf, readInRuns } from '../file.ts';
 import { Redactor } from '../redact.ts';
 import { dialFor, type Target } from '../wires/target.ts';
@@ -24,13 +25,18 @@ export interface ReplayOptions {
  * Rejects with a `TranscriptError` where the file cannot be used, and a `ConnectionError` where the server fails.
  */
 export async function replay(file: string | URL, target: Target, options: ReplayOptions = {}): Promise<ReplayReport> {
+  const { ignore = [], timeoutMs = 10_000 } = options;
+  const unknown = unknownOption('A replay', options, ['ignore', 'timeoutMs', 'env', 'update', 'warn']);
+  if (unknown) throw new TypeError(unknown);
+  if (!Array.isArray(ignore)) throw new TypeError('Give "ignore" as an array of patterns');
+  if (!(timeoutMs >= 0)) throw new TypeError('Give "timeoutMs" as a number of milliseconds');
   const path = pathOf(file);
   const update = options.update ? await Update.of(path) : undefined;
   const redactor = new Redactor();
   const translator = new Translator(options.env ?? process.env, redactor);
-  translator.ignored.add(options.ignore);
+  translator.ignored.add(ignore);
   const dial = await dialFor(target, redactor);
-  const player = new Player(path, dial, translator, options.timeoutMs ?? 10_000, (edit) => update?.add(edit));
+  const player = new Player(path, dial, translator, timeoutMs, (edit) => update?.add(edit));
   const report = await player.play(readInRuns(path, options.warn));
   if (report.finished && report.differenceCount > 0) await update?.apply();
   return report;

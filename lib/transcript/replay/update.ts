@@ -3,7 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import { messageOf } from '../../jsonrpc/errors.ts';
 import { parseExact, stringifyExact } from '../../jsonrpc/json.ts';
 import { Draft } from '../draft.ts';
-import { chunksOf, readHeader } from '../file.ts';
+import { chunksOf, isStream, readHeader } from '../file.ts';
 import { type Entry, isRequest, messagesOf, subjectOf } from '../format.ts';
 import { linesOf, TranscriptError } from '../read.ts';
 import { addTo } from '../values.ts';
@@ -21,6 +21,7 @@ export class Update {
   #obstacle: string | undefined;
 
   static async of(path: string): Promise<Update> {
+    if (isStream(path)) throw new TranscriptError(`${path} is a pipe, which cannot be updated. Save it as a file`);
     if ((await readHeader(path)).source !== 'audit') return new Update(path);
     throw new TranscriptError(`${path} is an audit log. To update it, take "source" out of the first line of a copy`);
   }

@@ -2,7 +2,7 @@
 import { OFTEN_ESCAPED, placesIn, RARE_ESCAPE, unescaped } from './escapes.ts';
 
 /** A shorter value may come again by chance. It is also the length of the head by which a spelling is looked up. */
-const MIN_LENGTH = 6;
+export const MIN_LENGTH = 6;
 /** So many bytes identify a value in Base64 or hex, where the whole run around them counts as the copy. */
 const PACKED_BYTES = 48;
 const MAX_ESCAPINGS = 6;

@@ -1,6 +1,6 @@
 // Replaces secrets with placeholders, which are numbered in order of appearance and so say nothing of the value.
 import { isObject, type JsonObject } from '../jsonrpc/json.ts';
-import { CopyFinder, type Spelling, spellingsOf } from './copies.ts';
+import { CopyFinder, MIN_LENGTH, type Spelling, spellingsOf } from './copies.ts';
 import type { HttpDetails } from './format.ts';
 import { hideInText, isHarmless, mayHoldSecret, secretName } from './secrets.ts';
 import { embed, embeddedJson, mapMembers, remember } from './values.ts';
@@ -12,8 +12,10 @@ export const PLACEHOLDER = /\{\{(PLAINWIRE_SECRET_\w+)(?::number)?\}\}/g;
 const NAME_TABLES = new Set(['properties', '$defs', 'definitions', 'inputRequests', 'inputResponses']);
 /** The keys that mark such a member as a schema, a question or an answer. */
 const STRUCTURE = ['type', '$ref', 'anyOf', 'oneOf', 'allOf', 'enum', 'description', 'method', 'action'];
-/** Fields that the protocol and its schemas need as they are. */
-const PROTOCOL_FIELDS = new Set('progressToken protocolVersion resultType type required mimeType role'.split(' '));
+const UNTOUCHED_FIELDS = new Set(['progressToken', 'protocolVersion']);
+/** Fields that the protocol and its schemas need as they are, unless they hold a secret that is no word. */
+const PROTOCOL_FIELDS = new Set(['resultType', 'type', 'required', 'mimeType', 'role']);
+const NO_WORD = /[^A-Za-z_]/;
 /** Fields that look like secrets and are none, though a server may pack one into them. */
 const OPAQUE_FIELDS = new Set(['cursor', 'nextCursor', 'requestState']);
 /** An item of an array that names the next one: a flag, or the name of a header. */
@@ -91,12 +93,15 @@ export class Redactor {
 
   /** Any JSON without its secrets. `key` is its name, and `within` that of a secret that it is part of. */
   value(value: unknown, key = '', within?: string): unknown {
-    if (PROTOCOL_FIELDS.has(key) && typeof value !== 'object') return value;
+    if (UNTOUCHED_FIELDS.has(key) && typeof value !== 'object') return value;
+    if (PROTOCOL_FIELDS.has(key) && typeof value === 'string') return this.#withoutKnown(value, NO_WORD);
     if (OPAQUE_FIELDS.has(key) && typeof value === 'string') return this.#withoutKnown(value);
     const name = secretName(key) ?? within;
     if (typeof value === 'string') return name && value ? this.#hide(value, name) : this.#string(value);
     if (typeof value === 'number' || typeof value === 'bigint') {
-      return name && !isHarmless(`${value}`, name) ? this.#hide(`${value}`, name).replace('}}', ':number}}') : value;
+      const digits = `${value}`;
+      const hidden = name ? this.#hide(digits, name) : digits.length >= MIN_LENGTH && this.#placeholderOf(digits);
+      return hidden && hidden !== digits ? hidden.replace('}}', ':number}}') : value;
     }
     if (Array.isArray(value)) {
       return mapMembers(value, (item, index) => {
@@ -115,7 +120,8 @@ export class Redactor {
       if (inner === 'name' && 'inputSchema' in value) return member;
       return this.value(member, /^[Vv]alue$/.test(inner) && typeof label === 'string' ? label : inner, name);
     });
-    const rename = (inner: string) => (inner.length < MIN_SECRET_KEY_LENGTH ? inner : this.text(inner));
+    const rename = (inner: string) =>
+      inner.length < MIN_SECRET_KEY_LENGTH ? this.#withoutKnown(inner, NO_WORD) : this.text(inner);
     if (Object.keys(value).every((inner) => rename(inner) === inner)) return redacted;
     return Object.fromEntries(Object.entries(redacted).map(([inner, member]) => [rename(inner), member]));
   }
@@ -133,6 +139,7 @@ export class Redactor {
 
   /** Text without the copies of known secrets, or without those that match `only`. */
   #withoutKnown(text: string, only?: RegExp): string {
+    if (!this.#finder || text.length < MIN_LENGTH) return text;
     const hideCopies = (part: string): string => {
       let result = '';
       let copied = 0;

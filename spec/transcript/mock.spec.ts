@@ -80,6 +80,15 @@ test('serves a number where a hidden one was', async (t) => {
   assert.deepEqual((await raw(call(1, 'draw').message)).result, { structuredContent: { token: 0 } });
 });
 
+test('serves Base64 where a file was hidden', async (t) => {
+  const blob = hidden('TOKEN_ENCODED');
+  const contentOf = (blob) => [{ type: 'resource', resource: { uri: 'a:b', blob } }];
+  const { raw } = wire(
+    await mock(transcript(t, [call(1, 'env'), server({ id: 1, result: { content: contentOf(blob) } })])),
+  );
+  assert.deepEqual((await raw(call(1, 'env').message)).result.content, contentOf(btoa(blob)));
+});
+
 test("sends progress under the live client's token, and only to one that asks", async () => {
   const { call, heard } = wire(await recording('typescript-sdk-2.6.0.stdio.tour'));
   await call('count');

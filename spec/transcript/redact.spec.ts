@@ -316,6 +316,13 @@ test('hides all of a known secret that a label gives away in part, and one that 
   });
 });
 
+test('hides a known secret as a key, as a number, and in a field that the protocol has too', () => {
+  const [secret, number] = [hidden('DB'), hidden('DB:number')];
+  const given = { 48291736: 1, pin: 48291736, type: '48291736', role: base64('48291736'), count: 48291737 };
+  const expected = { [secret]: 1, pin: number, type: secret, role: hidden('DB_ENCODED'), count: 48291737 };
+  assert.deepEqual(redact(given, knowing('48291736')), expected);
+});
+
 test('leaves alone what is encoded and holds no secret', () => {
   const given = {
     blob: base64('hunter2 '.repeat(99)),

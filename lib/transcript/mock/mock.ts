@@ -173,13 +173,10 @@ class MockConnection extends Connection {
   }
 }
 
-/** A client may hold a result to its schema, so a placeholder for a number is served as one. */
-function servable(result: unknown): unknown {
-  if (!isObject(result) || !result.structuredContent) return result;
-  return { ...result, structuredContent: withNumbers(result.structuredContent) };
-}
-
-function withNumbers(value: unknown): unknown {
-  if (typeof value === 'object') return value && mapMembers(value, withNumbers);
-  return typeof value === 'string' && /^\{\{PLAINWIRE_SECRET_\w+:number\}\}$/.test(value) ? 0 : value;
+/** A client may hold a result to its schema, so a placeholder for a number or for Base64 is served as one. */
+function servable(value: unknown, key = ''): unknown {
+  if (typeof value === 'object') return value && mapMembers(value, servable);
+  if (typeof value !== 'string' || !/^\{\{PLAINWIRE_SECRET_[\w:]+\}\}$/.test(value)) return value;
+  if (value.endsWith(':number}}')) return 0;
+  return /^(blob|data)$/.test(key) && value.includes('_ENCODED') ? btoa(value) : value;
 }

@@ -44,9 +44,18 @@ export interface Handling {
 const OUTLINE_FROM_BYTES = 2 ** 20;
 const OTHER_FILE = /"\$ref"\s*:\s*"[^#]/;
 
+let isFirstRead = true;
+
+/** V8 answers a large buffer with a full collection, unless it is a shared one. Reloads would let those pile up. */
+function allocate(size: number): Buffer {
+  const body = isFirstRead ? Buffer.from(new SharedArrayBuffer(size)) : Buffer.allocUnsafe(size);
+  isFirstRead = false;
+  return body;
+}
+
 /** `readFile` needs the main thread after each piece. This reads on while the server is busy starting. */
 async function readAtOnce(url: URL, size: number): Promise<Buffer> {
-  const body = Buffer.allocUnsafe(size);
+  const body = allocate(size);
   const descriptor = openSync(url, 'r');
   try {
     for (let at = 0; ; ) {

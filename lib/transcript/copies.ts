@@ -88,11 +88,7 @@ export class CopyFinder {
     const placeOf = placesIn(text);
     for (const { start, end, name } of within) copies.push({ start: placeOf(start), end: placeOf(end), name });
     const joined: Copy[] = [];
-    for (const copy of copies.sort((one, other) => one.start - other.start)) {
-      const last = joined.at(-1);
-      if (last && copy.start < last.end) last.end = Math.max(last.end, copy.end);
-      else joined.push(copy);
-    }
+    for (const copy of copies.sort((one, other) => one.start - other.start)) join(joined, copy);
     return joined;
   }
 
@@ -105,22 +101,31 @@ export class CopyFinder {
       move = moves[hashBefore(text, at + MIN_LENGTH)] as number;
       if (move > 0) continue;
       for (const { text: wanted, isPacked, name } of this.#spellings.get(text.slice(at, at + MIN_LENGTH)) ?? []) {
-        let [start, end] = [Math.max(at, free), at + wanted.length];
+        let start = at;
+        let end = at + wanted.length;
         if (end <= free) break;
         // From the end, since tokens of one kind start alike.
         let left = wanted.length;
         while (left > 0 && wanted.charCodeAt(left - 1) === text.charCodeAt(at + left - 1)) left--;
         effortLeft -= wanted.length - left + 1;
-        if (effortLeft < 0) return [...copies, { start, end: text.length, name }];
+        if (effortLeft < 0) return join(copies, { start, end: text.length, name });
         if (left > 0) continue;
         while (isPacked && start > free && /[\w+/-]/.test(text.charAt(start - 1))) start--;
         if (isPacked) end += (/^[\w+/-]*={0,2}/.exec(text.slice(end)) as [string])[0].length;
-        copies.push({ start, end, name });
+        join(copies, { start, end, name });
         free = end;
       }
     }
     return copies;
   }
+}
+
+/** Adds a copy that starts no earlier than the last, or makes one of the two where they overlap. */
+function join(copies: Copy[], copy: Copy): Copy[] {
+  const last = copies.at(-1);
+  if (last && copy.start < last.end) last.end = Math.max(last.end, copy.end);
+  else copies.push(copy);
+  return copies;
 }
 
 function hashBefore(text: string, end: number): number {

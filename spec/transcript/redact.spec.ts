@@ -338,6 +338,10 @@ test('text that was made to be slow to search is hidden from there on', () => {
   assert.match(redactor.text(`Start ${'a'.repeat(100_000)} end`), /^Start a{0,5000}\{\{\w+\}\}$/);
 });
 
+test('copies that overlap are hidden as one', () => {
+  assert.equal(knowing('abcabc').text(`(${'abc'.repeat(100)})`), `(${hidden('DB_ENCODED')})`);
+});
+
 test('many tokens that start alike are each found', () => {
   const redactor = new Redactor();
   const tokens = Array.from({ length: 200 }, (_, index) => `session-${1000 + index}`);

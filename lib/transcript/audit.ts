@@ -1,3 +1,4 @@
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { messageOf } from '../jsonrpc/errors.ts';
 import type { Tap } from '../server/registry.ts';
 import { Redactor } from './redact.ts';
@@ -10,7 +11,11 @@ import { TranscriptWriter } from './writer.ts';
 export function auditLog(path: string): Tap {
   const redactor = new Redactor();
   redactor.learn(process.env);
-  const writer = new TranscriptWriter(path, 'append', { source: 'audit' }, redactor);
+  // Not with node:path, which would be one more module for a reviewer of the single file.
+  const absolute = fileURLToPath(pathToFileURL(path));
+  const open = () => new TranscriptWriter(absolute, 'append', { source: 'audit' }, redactor);
+  let writer = open();
+  let checkedAt = 0;
   // With the process id, since several servers may share a log.
   const names = new WeakMap<object, string>();
   let connections = 0;
@@ -19,6 +24,13 @@ export function auditLog(path: string): Tap {
   return ({ from, text, connection, caller }) => {
     if (!names.has(connection)) names.set(connection, `${process.pid}.${++connections}`);
     try {
+      // Once a millisecond at most, since it is a system call.
+      if (checkedAt !== Date.now() && writer.isLost) {
+        const lost = writer;
+        writer = open();
+        lost.close();
+      }
+      checkedAt = Date.now();
       writer.write({ connection: names.get(connection), caller: caller?.id, from }, text, from === 'server');
       failing = false;
     } catch (error) {

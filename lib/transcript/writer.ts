@@ -15,6 +15,7 @@ export type WriteMode = keyof typeof FLAGS;
 /** Writes each entry to the file before it returns, so that a crash loses nothing that came before it. */
 export class TranscriptWriter {
   readonly #descriptor: number;
+  readonly #isOnDisk: boolean;
   readonly #header: string;
   readonly #redactor: Redactor | undefined;
   /** What goes before the next entry: a header at the start, and again after a line that was left unfinished. */
@@ -28,6 +29,7 @@ export class TranscriptWriter {
     this.#header = `${JSON.stringify({ transcript: FORMAT_VERSION, ...header })}\n`;
     this.#redactor = redactor;
     const stats = fstatSync(this.#descriptor);
+    this.#isOnDisk = stats.isFile() && stats.nlink > 0;
     this.#lead = this.#header;
     if (mode === 'append' && stats.isFile() && stats.size > 0) {
       const [first = ''] = this.#read(0, MAX_HEADER_BYTES).trimStart().split('\n');
@@ -70,6 +72,12 @@ export class TranscriptWriter {
     const lines = this.#held;
     this.#held = undefined;
     if (lines) this.#append(lines);
+  }
+
+  /** Whether the file has been deleted or emptied, so that nobody could read what is written now. */
+  get isLost(): boolean {
+    const stats = fstatSync(this.#descriptor);
+    return this.#isOnDisk && (stats.nlink === 0 || stats.size === 0);
   }
 
   close(): void {

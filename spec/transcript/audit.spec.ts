@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import fs, { chmodSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import fs, { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { test } from 'node:test';
 import audit from '../../lib/cli/serve/audit.ts';
@@ -133,4 +133,26 @@ test('encoded copies of a secret of the environment stay out of the log, which r
   const [first, second] = ['PLAINWIRE_SECRET_SHOP_PASSWORD_ENCODED', 'PLAINWIRE_SECRET_SHOP_PASSWORD_ENCODED_2'];
   assert.equal(textOf(linesIn(path)[2].message), `Basic {{${first}}} for /{{${second}}}/`);
   await assertReplay(path, corpusServer(), { env: { [first]: copies[0], [second]: copies[1] } });
+});
+
+test('a log that is deleted or emptied is begun again, and calls are refused where it cannot be', async (t) => {
+  t.mock.timers.enable({ apis: ['Date'], now: 1 });
+  t.mock.method(console, 'error', () => {});
+  const path = newPath(t);
+  const server = corpusServer();
+  server.tap(auditLog(path));
+  const echoAfter = (mishap) => {
+    mishap();
+    t.mock.timers.tick(1);
+    return wire(server).call('echo', { text: 'a' });
+  };
+  for (const mishap of [() => rmSync(path), () => writeFileSync(path, '')]) {
+    await echoAfter(mishap);
+    assert.deepEqual(
+      linesIn(path).map(({ source, from }) => source ?? from),
+      ['audit', 'client', 'server'],
+    );
+  }
+  rmSync(path);
+  assert.equal((await echoAfter(() => mkdirSync(path))).error.code, -31002);
 });

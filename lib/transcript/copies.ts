@@ -5,7 +5,8 @@ import { OFTEN_ESCAPED, placesIn, RARE_ESCAPE, unescaped } from './escapes.ts';
 export const MIN_LENGTH = 6;
 /** So many bytes identify a value in Base64 or hex, where the whole run around them counts as the copy. */
 const PACKED_BYTES = 48;
-const MAX_ESCAPINGS = 6;
+/** Six within a string, and that of the message around it. */
+const MAX_ESCAPINGS = 7;
 /** Comparisons for each character of a text. Only values and a text that were made to look alike need more. */
 const MAX_EFFORT = 100;
 
@@ -29,7 +30,8 @@ export function spellingsOf(value: string, name: string): Spelling[] {
   // The value may itself be escaped, or be Basic credentials, in which some services take their key as the user.
   const undone = new Set([value]);
   for (const text of undone) if (undone.size <= MAX_ESCAPINGS) undone.add(unescaped(text));
-  const [, user = '', password = ''] = /^([!-9;-~]*):([ -~]*)$/.exec(`${Buffer.from(value, 'base64')}`) ?? [];
+  const [, user = '', password = ''] =
+    /^([!-9;-~]*):([^\p{Cc}\ufffd]*)$/u.exec(`${Buffer.from(value, 'base64')}`) ?? [];
   const plain = distinct([...undone, password, user.length < 20 ? '' : user]);
 
   const escaped = plain.flatMap((text) => {

@@ -1,9 +1,10 @@
-// Replaces secrets with placeholders, which are numbered in order of appearance and so say nothing of the value.
+// Walks a message, and replaces its secrets with placeholders.
 import { isObject, type JsonObject } from '../jsonrpc/json.ts';
-import { CopyFinder, MIN_LENGTH, type Spelling, spellingsOf } from './copies.ts';
+import { MIN_LENGTH } from './copies.ts';
 import type { HttpDetails } from './format.ts';
+import { KnownSecrets } from './known.ts';
 import { hideInText, isHarmless, mayHoldSecret, secretName } from './secrets.ts';
-import { embed, embeddedJson, mapMembers, remember } from './values.ts';
+import { embed, embeddedJson, mapMembers } from './values.ts';
 
 /** Its group is the variable that fills it. `:number` marks a secret that was not a string. */
 export const PLACEHOLDER = /\{\{(PLAINWIRE_SECRET_\w+)(?::number)?\}\}/g;
@@ -23,23 +24,10 @@ const NAMES_NEXT = /^(--?[\w-]+|authorization|cookie|x-[\w-]+)$/i;
 
 /** A token may be an object's key, but a password such as "params" must not rename the parts of a message. */
 const MIN_SECRET_KEY_LENGTH = 20;
-const MAX_TRACKED_LENGTH = 8192;
-const MAX_TRACKED = 256;
-const MAX_NAMES = 1000;
-
-type Secrets = Map<string, { placeholder: string; spellings: Spelling[] }>;
 
 export class Redactor {
-  /** By value, the least recently named first. No number of secrets in the traffic can push out those of the user. */
-  readonly #seen: Secrets = new Map();
-  readonly #given: Secrets = new Map();
-  /** The placeholders of encoded copies, each of which has its own, since a replay must send it as it was. */
-  readonly #copies = new Map<string, string>();
-  #finder: CopyFinder | undefined;
-  readonly #counts = new Map<string, number>();
+  readonly #known = new KnownSecrets();
   #isLearning = false;
-  #added = 0;
-  #drawn = 0;
 
   /** Takes note of the secrets among values that the user gave, such as an environment's. */
   learn(values: Record<string, string | readonly string[] | undefined>): void {
@@ -53,31 +41,20 @@ export class Redactor {
 
   /** Says that `placeholder` stands for `secret`. */
   assign(secret: string, placeholder: string): void {
-    if (secret.length > MAX_TRACKED_LENGTH || this.#given.has(secret)) return;
-    const secrets = this.#isLearning ? this.#given : this.#seen;
-    const known = secrets.get(secret);
-    const spellings = known?.spellings ?? spellingsOf(secret, placeholder.replace(/^\{\{PLAINWIRE_SECRET_|\}\}$/g, ''));
-    remember(secrets, secret, { placeholder, spellings }, MAX_TRACKED);
-    if (known) return;
-    // Now and then it is made anew, without those that have been forgotten.
-    if (this.#finder && ++this.#added % MAX_TRACKED > 0) this.#finder.add(spellings);
-    else {
-      this.#finder = new CopyFinder();
-      for (const each of [...this.#given.values(), ...this.#seen.values()]) this.#finder.add(each.spellings);
-    }
+    this.#known.add(secret, placeholder, this.#isLearning);
   }
 
   /** Whether the text of a message needs to go through `message`. */
   suspects(text: string): boolean {
-    return mayHoldSecret(text) || Boolean(this.#finder?.find(text).length);
+    return mayHoldSecret(text) || this.#known.areIn(text);
   }
 
   /** A message or a batch without its secrets; the same object where it has none. */
   message(message: unknown): unknown {
-    const drawn = this.#drawn;
+    const { drawn } = this.#known;
     const redacted = this.#message(message);
     // A secret may stand in the open before the place that names it.
-    return this.#drawn === drawn ? redacted : this.#message(redacted);
+    return this.#known.drawn === drawn ? redacted : this.#message(redacted);
   }
 
   /** The details of an HTTP exchange without their secrets. `body` is the redacted text of its body. */
@@ -94,13 +71,13 @@ export class Redactor {
   /** Any JSON without its secrets. `key` is its name, and `within` that of a secret that it is part of. */
   value(value: unknown, key = '', within?: string): unknown {
     if (UNTOUCHED_FIELDS.has(key) && typeof value !== 'object') return value;
-    if (PROTOCOL_FIELDS.has(key) && typeof value === 'string') return this.#withoutKnown(value, NO_WORD);
-    if (OPAQUE_FIELDS.has(key) && typeof value === 'string') return this.#withoutKnown(value);
+    if (PROTOCOL_FIELDS.has(key) && typeof value === 'string') return this.#known.hideIn(value, NO_WORD);
+    if (OPAQUE_FIELDS.has(key) && typeof value === 'string') return this.#known.hideIn(value);
     const name = secretName(key) ?? within;
     if (typeof value === 'string') return name && value ? this.#hide(value, name) : this.#string(value);
     if (typeof value === 'number' || typeof value === 'bigint') {
       const digits = `${value}`;
-      const hidden = name ? this.#hide(digits, name) : digits.length >= MIN_LENGTH && this.#placeholderOf(digits);
+      const hidden = name ? this.#hide(digits, name) : digits.length >= MIN_LENGTH && this.#known.placeholderOf(digits);
       return hidden && hidden !== digits ? hidden.replace('}}', ':number}}') : value;
     }
     if (Array.isArray(value)) {
@@ -121,7 +98,7 @@ export class Redactor {
       return this.value(member, /^[Vv]alue$/.test(inner) && typeof label === 'string' ? label : inner, name);
     });
     const rename = (inner: string) =>
-      inner.length < MIN_SECRET_KEY_LENGTH ? this.#withoutKnown(inner, NO_WORD) : this.text(inner);
+      inner.length < MIN_SECRET_KEY_LENGTH ? this.#known.hideIn(inner, NO_WORD) : this.text(inner);
     if (Object.keys(value).every((inner) => rename(inner) === inner)) return redacted;
     return Object.fromEntries(Object.entries(redacted).map(([inner, member]) => [rename(inner), member]));
   }
@@ -133,32 +110,8 @@ export class Redactor {
 
   #text(text: string): string {
     // A label would give away only the first word of these.
-    const whole = this.#withoutKnown(text, /[\s&"'\\<>]/);
-    return this.#withoutKnown(hideInText(whole, (secret, name) => this.#hide(secret, name)));
-  }
-
-  /** Text without the copies of known secrets, or without those that match `only`. */
-  #withoutKnown(text: string, only?: RegExp): string {
-    if (!this.#finder || text.length < MIN_LENGTH) return text;
-    const hideCopies = (part: string): string => {
-      let result = '';
-      let copied = 0;
-      for (const { start, end, name } of this.#finder?.find(part) ?? []) {
-        const copy = part.slice(start, end);
-        if (only && !only.test(copy)) continue;
-        const placeholder = this.#placeholderOf(copy) ?? this.#copies.get(copy) ?? this.#draw(`${name}_ENCODED`);
-        if (copy.length <= MAX_TRACKED_LENGTH) remember(this.#copies, copy, placeholder, MAX_TRACKED);
-        result += part.slice(copied, start) + placeholder;
-        copied = end;
-      }
-      return result + part.slice(copied);
-    };
-    const parts = text.split(/(\{\{PLAINWIRE_SECRET_[\w:]+\}\})/);
-    return parts.map((part, index) => (index % 2 ? part : hideCopies(part))).join('');
-  }
-
-  #placeholderOf(secret: string): string | undefined {
-    return (this.#given.get(secret) ?? this.#seen.get(secret))?.placeholder;
+    const whole = this.#known.hideIn(text, /[\s&"'\\<>]/);
+    return this.#known.hideIn(hideInText(whole, (secret, name) => this.#hide(secret, name)));
   }
 
   #message(message: unknown): unknown {
@@ -185,19 +138,8 @@ export class Redactor {
     const scheme = /^(Bearer|Basic) (?=.)/i.exec(value)?.[0] ?? '';
     const secret = value.slice(scheme.length);
     if (/^\{\{PLAINWIRE_SECRET_[\w:]+\}\}\W?$/.test(secret) || isHarmless(secret, name)) return value;
-    const placeholder = this.#placeholderOf(secret) ?? this.#draw(name);
+    const placeholder = this.#known.placeholderOf(secret) ?? this.#known.draw(name);
     this.assign(secret, placeholder);
     return scheme + placeholder;
-  }
-
-  #draw(wanted: string): string {
-    const name = this.#counts.has(wanted) || this.#counts.size < MAX_NAMES ? wanted : 'OTHER';
-    const count = (this.#counts.get(name) ?? 0) + 1;
-    this.#counts.set(name, count);
-    this.#drawn++;
-    const placeholder = `{{PLAINWIRE_SECRET_${name}${count > 1 ? `_${count}` : ''}}}`;
-    // The user may have given it, or a replay may have met it in its file.
-    const isTaken = [...this.#given.values(), ...this.#seen.values()].some((each) => each.placeholder === placeholder);
-    return isTaken ? this.#draw(name) : placeholder;
   }
 }

@@ -303,9 +303,9 @@ test('hides any known secret under any escapes, and in Base64 at any alignment',
 test('hides what a secret that was given encoded stands for', () => {
   const redactor = new Redactor();
   const key = 'key-0123456789abcdefghij';
-  redactor.learn({ DATABASE: 'postgres://ada:zq9%40zq9@db', authorization: `Basic ${base64('administrator:zq9zq8')}` });
+  redactor.learn({ DATABASE: 'postgres://ada:zq9%40zq9@db', authorization: `Basic ${base64('administrator:zq9zä8')}` });
   redactor.learn({ authorization: `Basic ${base64(`${key}:`)}` });
-  assert.match(redactor.text(`administrator zq9@zq9 zq9zq8 ${key}`), /^administrator( \{\{\w+\}\}){3}$/);
+  assert.match(redactor.text(`administrator zq9@zq9 zq9zä8 ${key}`), /^administrator( \{\{\w+\}\}){3}$/);
 });
 
 test('hides all of a known secret that a label gives away in part, and one that is packed into a cursor', () => {
@@ -347,4 +347,11 @@ test('many tokens that start alike are each found', () => {
   const tokens = Array.from({ length: 200 }, (_, index) => `session-${1000 + index}`);
   const placeholders = tokens.map((token) => redact({ token }, redactor).token);
   assert.equal(redactor.text(`${tokens} `.repeat(20)), `${placeholders} `.repeat(20));
+});
+
+test('escapes are undone six deep', () => {
+  for (const encode of [inJson, encodeURIComponent]) {
+    const given = Array.from({ length: 6 }).reduce(encode, 'zq9"zq9');
+    assert.deepEqual(redact({ given }, knowing('zq9"zq9')), { given: hidden('DB_ENCODED') });
+  }
 });

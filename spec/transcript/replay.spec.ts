@@ -449,3 +449,21 @@ test('an option that would be ignored or misread is refused', async (t) => {
     await assert.rejects(replay(transcript(t, []), corpusServer(), options), message);
   }
 });
+
+test('a cursor of any length that holds a secret is hidden, and the live one is sent back', async (t) => {
+  const cursorFor = (key) => `${btoa(`${'page 2 '.repeat(2000)}${key}`)}.signed-by-${key.length}`;
+  const redactor = new Redactor();
+  redactor.learn({ API_KEY: 'the-old-key' });
+  const entries = [
+    client({ id: 1, method: 'tools/list' }),
+    server({ id: 1, result: { nextCursor: cursorFor('the-old-key') } }),
+    client({ id: 2, method: 'tools/list', params: { cursor: cursorFor('the-old-key') } }),
+    server({ id: 2, result: { isValid: true } }),
+  ].map(({ from, message }) => ({ from, message: redactor.message(message) }));
+  assert.equal(entries[2].message.params.cursor, '{{PLAINWIRE_SECRET_API_KEY_ENCODED}}.signed-by-11');
+  const nextCursor = cursorFor('a-newer-key-here');
+  const live = scripted(({ id, params }, say) =>
+    say({ id, result: params ? { isValid: params.cursor === nextCursor } : { nextCursor } }),
+  );
+  await assertReplay(transcript(t, entries), live, { env: {} });
+});

@@ -13,7 +13,7 @@ const COMMON_FLAGS: Flags = {
 export async function runCommand(name: string, command: Command, words: string[]): Promise<void> {
   const flags = { ...command.flags, ...COMMON_FLAGS };
   try {
-    const invocation = parse(name, flags, words);
+    const invocation = parse(name, command, flags, words);
     if (invocation.flags.help) console.log(help(name, command, flags));
     else if (invocation.flags.version) console.log(VERSION);
     else process.exitCode = await command.run(invocation);
@@ -24,7 +24,7 @@ export async function runCommand(name: string, command: Command, words: string[]
   }
 }
 
-function parse(name: string, flags: Flags, words: string[]): Invocation<Flags> {
+function parse(name: string, { usage }: Command, flags: Flags, words: string[]): Invocation<Flags> {
   const dashes = words.includes('--') ? words.indexOf('--') : words.length;
   const options = Object.fromEntries(
     Object.entries(flags).map(([flag, { value, multiple = false, short }]) => [
@@ -37,7 +37,10 @@ function parse(name: string, flags: Flags, words: string[]): Invocation<Flags> {
     return { flags: values as Invocation<Flags>['flags'], operands: positionals, rest: words.slice(dashes + 1) };
   } catch (error) {
     // Node's advice after the first sentence is about `--`, which here starts a server's command.
-    throw new CommandError(`${messageOf(error).split(/\.\s/)[0]}. See ${name} --help`, EXIT_USAGE);
+    throw new CommandError(
+      `${messageOf(error).split(/\.\s/)[0]}. See ${name} --help\nUsage: ${name} ${usage}`,
+      EXIT_USAGE,
+    );
   }
 }
 

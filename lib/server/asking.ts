@@ -64,9 +64,7 @@ function restore(context: RequestContext): Awaitable<void> {
 }
 
 /** Only a `Server` converses, and each has one. */
-export function sealerOf({ connection }: RequestContext): Sealer {
-  return connection.registry.sealer as Sealer;
-}
+export const sealerOf = ({ connection }: RequestContext): Sealer => connection.registry.sealer as Sealer;
 
 /** State is good only for the caller and the request that it was made for. */
 export function purposeOf({ caller, call }: RequestContext): string {

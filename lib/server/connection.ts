@@ -4,7 +4,8 @@ import type { RpcError } from '../jsonrpc/errors.ts';
 import type { JsonObject } from '../jsonrpc/json.ts';
 import type { Responder } from '../jsonrpc/responder.ts';
 import { converse, type Enter } from './asking.ts';
-import type { Origin, RequestContext, Terms } from './context.ts';
+import type { Caller, Origin, RequestContext, Terms } from './context.ts';
+import { atExpiry } from './globals.ts';
 import { notificationOf } from './notices.ts';
 import type { Registry } from './registry.ts';
 import { CLOSED, type Peer, ToolConnection } from './tool-connection.ts';
@@ -43,11 +44,13 @@ export class Connection extends ToolConnection implements Role<Origin> {
     for (const end of this.#listening ?? []) end();
   }
 
-  /** Holds `stop` until the subscriptions end. Returns the function that runs it sooner. */
-  whileListening(stop: () => void): () => void {
+  /** Holds `stop` until the subscriptions end or `caller`'s credential does. Returns the function that runs it sooner. */
+  whileListening(stop: () => void, caller?: Caller): () => void {
     const end = (): void => {
+      if (expiry) clearTimeout(expiry);
       if (this.#listening?.delete(end)) stop();
     };
+    const expiry = atExpiry(caller, end);
     this.#listening ??= new Set();
     this.#listening.add(end);
     return end;

@@ -32,12 +32,10 @@ export const discover = (_: JsonObject, { connection, terms }: RequestContext): 
   ...offer(connection.registry, terms.revision),
 });
 
-function offer({ capabilities, options }: Registry, revision: Revision): object {
-  return {
-    capabilities: withoutLaterFields('capabilities', capabilities, revision),
-    instructions: options.instructions,
-  };
-}
+const offer = ({ capabilities, options }: Registry, revision: Revision): object => ({
+  capabilities: withoutLaterFields('capabilities', capabilities(), revision),
+  instructions: options.instructions,
+});
 
 export function setLogLevel({ level }: JsonObject, { connection }: RequestContext): Awaitable<object> {
   const logLevel = readLogLevel(level);

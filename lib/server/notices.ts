@@ -5,9 +5,8 @@ export type ListName = 'tools' | 'resources' | 'prompts';
 /** A list has changed, or the resource at a URI has. */
 export type Notice = { list: ListName } | { uri: string };
 
-export function notificationOf(notice: Notice): [method: string, params?: JsonObject] {
-  return 'uri' in notice ? ['notifications/resources/updated', notice] : [`notifications/${notice.list}/list_changed`];
-}
+export const notificationOf = (notice: Notice): [method: string, params?: JsonObject] =>
+  'uri' in notice ? ['notifications/resources/updated', notice] : [`notifications/${notice.list}/list_changed`];
 
 /** Carries changes to whichever connections are listening. */
 export class Notices {

@@ -59,7 +59,8 @@ export class Registry {
   readonly middleware: Middleware[] = [];
   readonly textFrames = new Map<Revision, Frame>();
   // A `Server` sets the rest, so that the bundle of a `ToolServer` has none of their code.
-  capabilities: ServerCapabilities = { tools: {}, logging: {} };
+  /** Made afresh for each client, since a middleware may change what one of them is told. */
+  capabilities = (): ServerCapabilities => ({ tools: {}, logging: {} });
   notices: Notices | undefined;
   sealer: Sealer | undefined;
   tasks: TaskRunner | undefined;

@@ -39,23 +39,27 @@ export interface ExtensionMethod extends MethodRule {
 export class Server extends ToolServer {
   readonly #notices = new Notices();
   readonly #catalogs: Catalogs;
+  #extensions: Record<string, JsonObject> | undefined;
   #store: (Store & { flush?(): Promise<unknown> }) | undefined;
 
   constructor(options: ServerOptions) {
     super(options);
+    // It holds the options, so logging a server would print its secret.
+    Object.defineProperty(this, 'registry', { enumerable: false });
     const { registry } = this;
     this.#catalogs = createCatalogs(this.#notices, options.pageSize);
     registry.notices = this.#notices;
     registry.sealer = new Sealer(options.secret);
     registry.tasks = options.tasks;
     // All of them, since a tool, a resource or a prompt may be added at any time.
-    registry.capabilities = {
+    registry.capabilities = () => ({
       tools: { listChanged: true },
       resources: { listChanged: true, subscribe: true },
       prompts: { listChanged: true },
       completions: {},
       logging: {},
-    };
+      extensions: this.#extensions,
+    });
     registry.serve(FURTHER_METHODS, furtherMethods(this.#catalogs, this.#notices));
     if (options.store) this.store = options.store;
     options.tasks?.attach(this);
@@ -110,7 +114,7 @@ export class Server extends ToolServer {
     const taken = Object.keys(methods).find((name) => registry.methods.has(name));
     if (taken) throw new Error(`The server has a method ${taken} already`);
     for (const [name, method] of Object.entries(methods)) registry.methods.set(name, method);
-    registry.capabilities.extensions = { ...registry.capabilities.extensions, [id]: settings };
+    this.#extensions = { ...this.#extensions, [id]: settings };
   }
 
   /** Before the process exits: gives running tasks `graceMs` to end, and fails the rest. A listener's `close` calls it. */

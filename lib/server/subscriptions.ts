@@ -7,7 +7,6 @@ import { META_SUBSCRIPTION } from '../protocol/meta.ts';
 import type { SubscriptionFilter } from '../protocol/types.ts';
 import type { ServerContext } from './connection.ts';
 import { NEEDS_STREAM } from './context.ts';
-import { atExpiry } from './globals.ts';
 import { prefer } from './lifecycle.ts';
 import { type Notices, notificationOf } from './notices.ts';
 import { requireUri } from './resources.ts';
@@ -46,10 +45,8 @@ export function listen(
     });
     const end = connection.whileListening(() => {
       stop();
-      if (expiry) clearTimeout(expiry);
       resolve({ _meta });
-    });
-    const expiry = atExpiry(caller, end);
+    }, caller);
     call.onCancel(end);
     call.notify('notifications/subscriptions/acknowledged', { notifications: filter, _meta });
   });

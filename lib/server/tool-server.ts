@@ -2,6 +2,7 @@ import { isObject, type JsonObject } from '../jsonrpc/json.ts';
 import type { Registration } from './catalog.ts';
 import { type Middleware, Registry, type ToolServerOptions } from './registry.ts';
 import type { Infer, Schema } from './schemas.ts';
+import type { ServerOptions } from './server.ts';
 import { type Peer, ToolConnection } from './tool-connection.ts';
 import { type ToolDefinition, type ToolHandler, toolEntry } from './tools.ts';
 
@@ -50,6 +51,7 @@ export class ToolServer {
 
 /** For the smallest bundle: `createServer` without resources, prompts, questions, change notices or a store. */
 export function createToolServer(options: ToolServerOptions): ToolServer {
+  if ((options as ServerOptions).store) throw new TypeError('A store needs createServer');
   return new ToolServer(options);
 }
 

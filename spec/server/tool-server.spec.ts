@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { inspect } from 'node:util';
 import { VERSIONS } from '../../lib/protocol/revisions.ts';
-import { createServer, createToolServer, listRoots } from '../../lib/server/index.ts';
+import { createServer, createToolServer, listRoots, memoryStore } from '../../lib/server/index.ts';
+import { addOpenApi } from '../../lib/sources/openapi/index.ts';
 import { deferred, LEGACY, MODERN, wire } from '../support/wire.ts';
 
 function withTools(create) {
@@ -66,4 +68,29 @@ test('a cancelled call is aborted and gets no answer', async () => {
   await cancelLast();
   await aborted.promise;
   assert.equal(await answer, undefined);
+});
+
+test('a store, or a gateway that needs one, is refused at once', () => {
+  const info = { name: 'test', version: '1.0.0' };
+  assert.throws(() => createToolServer({ ...info, store: memoryStore() }), /store needs createServer/);
+  assert.throws(() => addOpenApi(createToolServer(info)), /needs a server from createServer/);
+});
+
+test('what a middleware tells one client of the capabilities, it tells no other', async () => {
+  for (const create of [createToolServer, createServer]) {
+    const server = create({ name: 'test', version: '1.0.0' });
+    server.use(({ context }, next) => {
+      const result = next();
+      if (context.caller) result.capabilities.tools.forAdmins = true;
+      return result;
+    });
+    const offeredTo = async (caller) => (await wire(server, LEGACY, { caller }).opened).result.capabilities.tools;
+    assert.equal((await offeredTo({ id: 'admin', scopes: [] })).forAdmins, true);
+    assert.equal((await offeredTo(undefined)).forAdmins, undefined);
+  }
+});
+
+test('a server that is logged does not show its secret', () => {
+  const server = createServer({ name: 'test', version: '1.0.0', secret: 'hush'.repeat(8) });
+  assert.doesNotMatch(inspect(server, { depth: null }) + JSON.stringify(server), /hush/);
 });

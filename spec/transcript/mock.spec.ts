@@ -184,3 +184,12 @@ test('refuses a transcript with nothing to serve, and one past the limit', async
   truncateSync(path, 2 ** 27 + 1);
   await assert.rejects(mock(path), /over the limit of 134217728 bytes/);
 });
+
+test('a subscription ends when the credential that opened it does', async () => {
+  const caller = { id: 'a', scopes: [], expiresAt: Date.now() + 10 };
+  const { request } = wire(await recording('typescript-sdk-2.6.0.http'), MODERN, { caller });
+  const answers = [];
+  const notifications = { resourceSubscriptions: ['corpus://readme'] };
+  request('subscriptions/listen', { notifications }).then((answer) => answers.push(answer));
+  assert.equal((await until(() => answers[0])).result.resultType, 'complete');
+});

@@ -46,6 +46,7 @@ function checkArguments(validator: Validator, sent: Dict): never {
  * Throws a `TypeError` if an option is not valid.
  */
 export function addOpenApi(server: Server, options: OpenApiOptions = {}): { load(): Promise<void> } {
+  if (!('store' in server)) throw new TypeError('addOpenApi() needs a server from createServer, which has a store');
   const gateway = new Gateway(server, checkedOptions(options));
   for (const name of Object.keys(DEFINITIONS) as ToolName[]) {
     const definition = DEFINITIONS[name];

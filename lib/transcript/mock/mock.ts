@@ -141,7 +141,7 @@ class MockConnection extends Connection {
       const end = this.whileListening(() => {
         this.#mock.listening.delete(call);
         resolve({ resultType: 'complete', _meta: { [META_SUBSCRIPTION]: call.id } });
-      });
+      }, call.arrival.via.caller);
       call.onCancel(end);
     });
   }

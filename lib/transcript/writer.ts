@@ -31,19 +31,25 @@ export class TranscriptWriter {
     const stats = fstatSync(this.#descriptor);
     this.#isOnDisk = stats.isFile() && stats.nlink > 0;
     this.#lead = this.#header;
-    if (mode === 'append' && stats.isFile() && stats.size > 0) {
-      const [first = ''] = this.#read(0, MAX_HEADER_BYTES).trimStart().split('\n');
-      const version = Number(/"transcript"\s*:\s*(\d+)/.exec(first)?.[1]);
-      if (version !== FORMAT_VERSION && !this.#header.startsWith(first)) {
-        this.close();
-        throw new Error(
-          `${path} holds ${version ? 'a newer format. Upgrade plainwire' : 'something other than a transcript'}`,
-        );
-      }
-      if (this.#read(stats.size - 1, 1) !== '\n') this.#lead = `\n${this.#header}`;
+    try {
+      if (mode === 'append' && stats.isFile() && stats.size > 0) this.#continueFrom(path, stats.size);
+      if (stats.isFile() && stats.mode & 0o077) fchmodSync(this.#descriptor, OWNER_ONLY);
+      this.#append('');
+    } catch (error) {
+      this.close();
+      throw error;
     }
-    if (stats.isFile() && stats.mode & 0o077) fchmodSync(this.#descriptor, OWNER_ONLY);
-    this.#append('');
+  }
+
+  #continueFrom(path: string, size: number): void {
+    const [first = ''] = this.#read(0, MAX_HEADER_BYTES).trimStart().split('\n');
+    const version = Number(/"transcript"\s*:\s*(\d+)/.exec(first)?.[1]);
+    if (version !== FORMAT_VERSION && !this.#header.startsWith(first)) {
+      throw new Error(
+        `${path} holds ${version ? 'a newer format. Upgrade plainwire' : 'something other than a transcript'}`,
+      );
+    }
+    if (this.#read(size - 1, 1) !== '\n') this.#lead = `\n${this.#header}`;
   }
 
   /**

@@ -156,3 +156,20 @@ test('a log that is deleted or emptied is begun again, and calls are refused whe
   rmSync(path);
   assert.equal((await echoAfter(() => mkdirSync(path))).error.code, -31002);
 });
+
+test('a log that is emptied on a disk that stays full leaves no file open for each call', async (t) => {
+  t.mock.timers.enable({ apis: ['Date'], now: 1 });
+  t.mock.method(console, 'error', () => {});
+  const path = newPath(t);
+  const server = corpusServer();
+  server.tap(auditLog(path));
+  writeFileSync(path, '');
+  const [opened, closed] = ['openSync', 'closeSync'].map((name) => t.mock.method(fs, name).mock);
+  t.mock.method(fs, 'writeSync', () => assert.fail('ENOSPC'));
+  syncBuiltinESMExports();
+  const { error } = await wire(server).call('echo', { text: 'a' });
+  const counts = [opened.callCount(), closed.callCount()];
+  t.mock.restoreAll();
+  syncBuiltinESMExports();
+  assert.deepEqual([error.code, ...counts], [-31002, 2, 2]);
+});

@@ -28,10 +28,11 @@ export interface Copy {
 export function spellingsOf(value: string, name: string): Spelling[] {
   if (value.length < MIN_LENGTH) return [];
   // The value may itself be escaped, or be Basic credentials, in which some services take their key as the user.
+  // A quote before the colon shows that it is JSON, as in the head of a JWT.
   const undone = new Set([value]);
   for (const text of undone) if (undone.size <= MAX_ESCAPINGS) undone.add(unescaped(text));
   const [, user = '', password = ''] =
-    /^([!-9;-~]*):([^\p{Cc}\ufffd]*)$/u.exec(`${Buffer.from(value, 'base64')}`) ?? [];
+    /^([!#-9;-~]*):([^\p{Cc}\ufffd]*)$/u.exec(`${Buffer.from(value, 'base64')}`) ?? [];
   const plain = distinct([...undone, password, user.length < 20 ? '' : user]);
 
   const escaped = plain.flatMap((text) => {

@@ -355,3 +355,8 @@ test('escapes are undone six deep', () => {
     assert.deepEqual(redact({ given }, knowing('zq9"zq9')), { given: hidden('DB_ENCODED') });
   }
 });
+
+test('does not take JSON in Base64 for Basic credentials', () => {
+  const args = { token: btoa('{"typ":"at+jwt"}'), note: 'Its head ends in "at+jwt"}' };
+  assert.deepEqual(redact(args), { ...args, token: hidden('TOKEN') });
+});

@@ -14,11 +14,15 @@ export const isSecret = (name: string, value: string): boolean =>
 /** Some APIs take their key as the user name, with no password. */
 export const secretOfLogin = (userAndPassword: string): string => userAndPassword.replace(/^[^:]*:(?=.)|:$/, '');
 
+/** Words with separators, such as a host or a time zone. */
+const PHRASE = /^[A-Z]?[a-z]+([./_-][A-Z]?[a-z]+)+$/;
+
 /** What an API may echo of a secret header once it has parsed it: a password, or a member such as one cookie. */
 export function partsOfHeader(value: string): string[] {
   if (/^basic /i.test(value)) return [secretOfLogin(Buffer.from(withoutScheme(value), 'base64').toString())];
+  // A short one is a setting, as in `has_session=1` or `oauth_version="1.0"`, and hiding it would garble responses.
   return [...value.matchAll(/([\w.-]+)="?([^\s;,"=][^\s;,"]*)/g)].flatMap(([, name = '', part = '']) =>
-    part.length >= 12 || isSecret(name, part) ? part : [],
+    (isSecret(name, part) ? part.length >= 6 : part.length >= 12 && !PHRASE.test(part)) ? part : [],
   );
 }
 

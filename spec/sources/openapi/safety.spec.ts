@@ -465,6 +465,14 @@ test("the parts of an operator's header are hidden where the API has parsed it",
   }
 });
 
+test("the settings among an operator's cookies are not hidden", async (t) => {
+  const body = { page: 'page 1 of 2', done: 'true', zone: 'America/New_York', seen: 'abc123' };
+  const api = await startApi(t, simple(), { '/a': json(body) });
+  const cookie = 'has_session=1; cookie_consent=true; tz=America/New_York; token=abc123';
+  const { data } = await callerOf(gatewayServer({ document: api.spec, headers: { cookie } })).execute('op');
+  assert.deepEqual(data, { ...body, seen: '[hidden]' });
+});
+
 test('no option is dropped in silence: a misspelt one is refused, and a Headers or Map is read', async (t) => {
   assert.throws(() => gatewayServer({ readonly: true }), /no option "readonly". Did you mean "readOnly"/);
   const { api, execute } = await operated(t, secured([{ header: [] }]), {

@@ -40,6 +40,14 @@ export async function startFleet() {
     nginx,
     replicas,
     tokenOf: (sub) => issuer.token({ sub, aud: url }),
+    /** Whether every replica can look a session up, which takes both of its connections to Redis. */
+    async reachesStore() {
+      const headers = { authorization: `Bearer ${this.tokenOf('probe')}`, 'mcp-session-id': 'unknown' };
+      const answers = await Promise.all(
+        ports.map((own) => fetch(`http://127.0.0.1:${own}/mcp`, { method: 'DELETE', headers })),
+      );
+      return answers.every(({ status }) => status === 404);
+    },
     /** The replicas that have printed this line, once for each time. */
     printed: (line) => replicas.flatMap(({ lines }, index) => Array(lines.get(line) ?? 0).fill(index)),
     async stop() {

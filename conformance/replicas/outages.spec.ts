@@ -179,7 +179,8 @@ test('while the store is down what needs it fails clearly, and afterwards all go
   // Polling from the first moment, when the leases have run out and no replica has yet renewed its own.
   await until(async () => {
     await Promise.all(taskIds.map((taskId) => succeeds(ada.tasks.get(taskId))));
-    return fleet.replicas.every(({ output }) => /store is back/.test(output));
+    // An answer to a question is lost at a replica whose second connection is not yet back.
+    return fleet.replicas.every(({ output }) => /store is back/.test(output)) && fleet.reachesStore();
   });
   for (const replica of [1, 2]) release(replica);
   await until(async () => (await Promise.all([0, 1, 2].map(() => succeeds(bob.call('converse', {}))))).every(Boolean));

@@ -16,6 +16,9 @@ export const MAX_ROUNDS = 32;
 
 /** The questions by key, once the client is known to be able to answer them. Their earlier answers are forgotten. */
 export function inputRequests({ questions, state }: Asking, context: RequestContext): Record<string, InputRequest> {
+  if (questions.length > 0 && context.terms.revision.era === 'legacy' && !context.connection.handshake) {
+    throw new Error('A client of this revision can be asked only within a session, and this request has none');
+  }
   const lacked = questions.flatMap(({ request }) => lackedCapability(request, context.terms.capabilities) ?? []);
   if (lacked.length > 0) {
     const refusal = missingCapability(Object.assign({}, ...lacked));

@@ -42,15 +42,14 @@ export class Server extends ToolServer {
   #extensions: Record<string, JsonObject> | undefined;
   #store: (Store & { flush?(): Promise<unknown> }) | undefined;
 
-  constructor(options: ServerOptions) {
+  // The registry keeps the other options, and would show the secret to whoever logs a server or a context.
+  constructor({ secret, store, tasks, ...options }: ServerOptions) {
     super(options);
-    // It holds the options, so logging a server would print its secret.
-    Object.defineProperty(this, 'registry', { enumerable: false });
     const { registry } = this;
     this.#catalogs = createCatalogs(this.#notices, options.pageSize);
     registry.notices = this.#notices;
-    registry.sealer = new Sealer(options.secret);
-    registry.tasks = options.tasks;
+    registry.sealer = new Sealer(secret);
+    registry.tasks = tasks;
     // All of them, since a tool, a resource or a prompt may be added at any time.
     registry.capabilities = () => ({
       tools: { listChanged: true },
@@ -61,8 +60,8 @@ export class Server extends ToolServer {
       extensions: this.#extensions,
     });
     registry.serve(FURTHER_METHODS, furtherMethods(this.#catalogs, this.#notices));
-    if (options.store) this.store = options.store;
-    options.tasks?.attach(this);
+    if (store) this.store = store;
+    tasks?.attach(this);
   }
 
   /** Where sessions, tasks and the like are kept. Replace it before serving, if at all. */

@@ -98,7 +98,7 @@ test('a modern client carries its state between instances, and a legacy one cann
   await initialize({ roots: {} });
   const refused = await (await post(call('roots'))).json();
   assert.equal(refused.result.isError, true);
-  assert.match(textOf(refused), /roots/);
+  assert.match(textOf(refused), /only within a session/);
 });
 
 for (const [adapter, start] of Object.entries(ADAPTERS)) {

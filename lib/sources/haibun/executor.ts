@@ -7,7 +7,7 @@ import { isObject, type JsonObject } from '../../jsonrpc/json.ts';
 import { compileSchema, type Validator } from '../../schema/index.ts';
 import { sharedToken } from '../../transport/http/authenticator.ts';
 import { type Exchange, type HttpHeaders, pathOf } from '../../transport/http/exchange.ts';
-import { Guard } from '../../transport/http/guard.ts';
+import { createGuard } from '../../transport/http/guard.ts';
 import { NodeExchange } from '../../transport/http/node-exchange.ts';
 import { StepError } from './errors.ts';
 import type { StatementRunner } from './live-world.ts';
@@ -28,7 +28,7 @@ const REQUEST_TIMEOUT_MS = 30_000;
 const STATUS_HEADERS: Record<number, HttpHeaders> = { 401: { 'www-authenticate': 'Bearer' }, 405: { allow: 'POST' } };
 
 export async function serveExecutor(runner: StatementRunner, port: number, token: string): Promise<Executor> {
-  const guard = new Guard([], []);
+  const guard = createGuard([], []);
   const auth = sharedToken(token);
   const routes = new Map([
     ['/execute-step', statementRoute(runner)],

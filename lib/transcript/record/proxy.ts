@@ -10,7 +10,7 @@ import { EVENT_STREAM } from '../../transport/client/http-channel.ts';
 import { type HttpEndpoint, type HttpResponse, mediaType } from '../../transport/client/http-endpoint.ts';
 import { sharedToken } from '../../transport/http/authenticator.ts';
 import { type HttpAnswer, refusal } from '../../transport/http/exchange.ts';
-import { Guard } from '../../transport/http/guard.ts';
+import { createGuard } from '../../transport/http/guard.ts';
 import { NodeExchange } from '../../transport/http/node-exchange.ts';
 import type { Entry } from '../format.ts';
 import { mapMembers, remember, without } from '../values.ts';
@@ -34,7 +34,7 @@ const MAX_SESSIONS = 10_000;
 /** Listens on loopback alone, since it lends its own credentials to whoever reaches it. */
 export async function recordProxy(endpoint: HttpEndpoint, recorder: Recorder, options: ProxyOptions) {
   const { port = 3000, allowedOrigins = [], token } = options;
-  const guard = new Guard([], allowedOrigins);
+  const guard = createGuard([], allowedOrigins);
   const authenticator = token ? sharedToken(token) : undefined;
   const proxy = new ReverseProxy(endpoint, recorder);
 

@@ -3,38 +3,39 @@ import { type HttpAnswer, type HttpHeaders, type HttpRequest, refusal } from './
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 
-export class Guard {
-  readonly #hosts: Set<string>;
-  readonly #origins: Set<string>;
-
-  constructor(hosts: readonly string[], origins: readonly string[]) {
-    this.#hosts = new Set([...LOOPBACK, ...hosts].map(hostName));
-    this.#origins = new Set(origins.map(originOf));
-  }
-
+export interface Guard {
   /** The answer for a request that may go no further. */
-  check(request: HttpRequest): HttpAnswer | undefined {
-    const host = request.header('host') ?? '';
-    if (!this.#hosts.has(hostName(host))) {
-      return refusal(403, `Host ${host} is not allowed. Name it in allowedHosts (--allow-host)`);
-    }
-    const origin = request.header('origin');
-    if (origin === undefined) return undefined;
-    if (this.#origins.has(origin)) return request.method === 'OPTIONS' ? preflight(request) : undefined;
-    if (/^https?:\/\//.test(origin) && this.#hosts.has(hostName(origin))) return undefined;
-    return refusal(403, `Origin ${origin} is not allowed. Name it in allowedOrigins (--allow-origin)`);
-  }
-
+  check(request: HttpRequest): HttpAnswer | undefined;
   /** The headers that let a page read the response, which only a named origin gets. */
-  cors(request: HttpRequest): HttpHeaders | undefined {
-    const origin = this.#origins.size > 0 && request.header('origin');
-    if (!origin || !this.#origins.has(origin)) return undefined;
-    return {
-      'access-control-allow-origin': origin,
-      'access-control-expose-headers': 'mcp-session-id, mcp-protocol-version, www-authenticate, retry-after',
-      vary: 'origin',
-    };
-  }
+  cors(request: HttpRequest): HttpHeaders | undefined;
+}
+
+export function createGuard(allowedHosts: readonly string[], allowedOrigins: readonly string[]): Guard {
+  const hosts = new Set([...LOOPBACK, ...allowedHosts].map(hostName));
+  const origins = new Set(allowedOrigins.map(originOf));
+  return {
+    check(request) {
+      const host = request.header('host') ?? '';
+      if (!hosts.has(hostName(host))) {
+        return refusal(403, `Host ${host} is not allowed. Name it in allowedHosts (--allow-host)`);
+      }
+      const origin = request.header('origin');
+      if (origin === undefined) return undefined;
+      if (origins.has(origin)) return request.method === 'OPTIONS' ? preflight(request) : undefined;
+      if (/^https?:\/\//.test(origin) && hosts.has(hostName(origin))) return undefined;
+      return refusal(403, `Origin ${origin} is not allowed. Name it in allowedOrigins (--allow-origin)`);
+    },
+
+    cors(request) {
+      const origin = origins.size > 0 && request.header('origin');
+      if (!origin || !origins.has(origin)) return undefined;
+      return {
+        'access-control-allow-origin': origin,
+        'access-control-expose-headers': 'mcp-session-id, mcp-protocol-version, www-authenticate, retry-after',
+        vary: 'origin',
+      };
+    },
+  };
 }
 
 function preflight(request: HttpRequest): HttpAnswer {

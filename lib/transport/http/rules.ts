@@ -19,7 +19,7 @@ import {
   refusal,
   unavailable,
 } from './exchange.ts';
-import { Guard } from './guard.ts';
+import { createGuard, type Guard } from './guard.ts';
 import type { HttpOptions } from './options.ts';
 import { PostReply } from './reply.ts';
 
@@ -61,7 +61,7 @@ export class HttpRules {
     this.keepAliveMs = keepAliveMs;
     this.sessionIdleMs = sessionIdleMs;
     this.server = server;
-    this.#guard = new Guard([...allowedHosts, ...(this.auth?.hosts ?? [])], allowedOrigins);
+    this.#guard = createGuard([...allowedHosts, ...(this.auth?.hosts ?? [])], allowedOrigins);
     this.#path = path;
     this.#routes = new Map(Object.entries(routes));
     this.#maxBodyBytes = maxBodyBytes;

@@ -60,8 +60,7 @@ async function bundle(input: InputOptions, output: OutputOptions) {
  * sources and what they import, unless an earlier chunk has it. The rest are grouped by the entries that use them.
  */
 const CHUNKS = {
-  engine: ['server/index', 'text/printable', 'version', 'auth/scopes', 'protocol/tasks'],
-  stdio: ['transport/stdio'],
+  engine: ['server/index', 'transport/stdio', 'text/printable', 'version', 'auth/scopes', 'protocol/tasks'],
   sse: ['jsonrpc/sse'],
   options: ['client/named-values', 'text/options', 'text/suggest', 'transport/loopback'],
   command: ['cli/run', 'cli/serve/listen'],

@@ -193,3 +193,11 @@ test('a subscription ends when the credential that opened it does', async () => 
   request('subscriptions/listen', { notifications }).then((answer) => answers.push(answer));
   assert.equal((await until(() => answers[0])).result.resultType, 'complete');
 });
+
+test('opens a session for an initialize whose header names the modern revision', async (t) => {
+  const opening = client({ id: 0, method: 'initialize', params: { protocolVersion: LEGACY, capabilities: {} } });
+  const agreed = server({ id: 0, result: { protocolVersion: LEGACY, capabilities: {} } });
+  const { initialize } = await ADAPTERS.fetch(t, await mock(transcript(t, [opening, agreed])));
+  const session = await initialize({}, { 'mcp-protocol-version': MODERN });
+  assert.match(session['mcp-session-id'] ?? '', /^[\w-]{36}$/);
+});

@@ -9,14 +9,20 @@ import type { SessionRules } from './session-rules.ts';
 import type { Session } from './sessions.ts';
 import type { ResumableStream } from './streams.ts';
 
-/** The way back for a legacy POST, which may start a session, and whose stream a session lets the client resume. */
+/** The way back for a POST that may start a session, and whose stream a session lets the client resume. */
 export class SessionReply extends PostReply {
   readonly #rules: SessionRules;
   readonly #session: Session;
   #resumable: ResumableStream | undefined;
 
-  constructor(rules: SessionRules, exchange: Exchange, session: Session, caller: Caller | undefined) {
-    super(rules, exchange, session.connection, caller, false);
+  constructor(
+    rules: SessionRules,
+    exchange: Exchange,
+    session: Session,
+    caller: Caller | undefined,
+    isModern: boolean,
+  ) {
+    super(rules, exchange, session.connection, caller, isModern);
     this.#rules = rules;
     this.#session = session;
   }

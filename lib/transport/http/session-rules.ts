@@ -59,12 +59,13 @@ export class SessionRules extends HttpRules {
 
   protected override admitted(exchange: Exchange, caller: Caller | undefined, revision: Revision | undefined): void {
     const { method } = exchange;
-    const id = exchange.header(SESSION_HEADER);
+    const isModern = revision?.era === 'modern';
+    const id = isModern ? undefined : exchange.header(SESSION_HEADER);
     const version = exchange.header(VERSION_HEADER);
-    const post = (session: Session) => this.post(exchange, () => new SessionReply(this, exchange, session, caller));
-    if (revision?.era === 'modern') super.admitted(exchange, caller, revision);
+    const post = (session: Session) =>
+      this.post(exchange, () => new SessionReply(this, exchange, session, caller, isModern));
     // A client with no session yet may send the header empty.
-    else if (!id) {
+    if (!id) {
       if (method === 'POST') post(new Session(this.server, caller?.id));
       else this.answer(exchange, refusal(405, 'POST a JSON-RPC message, or name a session', { allow: 'POST' }));
     } else if (version !== undefined && !revision) {

@@ -1,7 +1,7 @@
 import type { Catalog, Documents } from './catalog.ts';
 import type { Violation } from './explain.ts';
 import { draft07, draft2020, type JsonSchema, type Keywords, withoutValidation } from './keywords.ts';
-import { readSchema, type Validator, validatorOf } from './validator.ts';
+import { checkScopes, readSchema, type Validator, validatorOf } from './validator.ts';
 import { memberOf } from './values.ts';
 
 export { SchemaError } from './catalog.ts';
@@ -29,7 +29,7 @@ const among = (documents: Readonly<Record<string, JsonSchema>>): Documents => ({
 
 /** Throws a `SchemaError` that names the place and the cause, unless `compileSchema` would accept the schema. */
 export function checkSchema(schema: unknown, options?: SchemaOptions): void {
-  read(schema, options);
+  checkScopes(read(schema, options));
 }
 
 /** Compiles a schema to closures. Throws a `SchemaError` as `checkSchema` does. */

@@ -21,13 +21,16 @@ export interface Validator {
 /** Parsing a tag or a condition can bring more of the schema into play, so `revive` looks again, this often in all. */
 const REVIVE_ROUNDS = 3;
 
-/** Throws a `SchemaError` that names the place and the cause, unless the schema is sound. */
+/** Throws a `SchemaError` that names the place and the cause, at a faulty keyword or reference. */
 export function readSchema(schema: unknown, dialect = draft2020, documents?: Documents): Catalog {
   const catalog = catalogue(schema, dialect, documents);
   checkReferences(catalog);
-  // Only compiling shows whether dynamic anchors make too many scopes.
-  if (catalog.references.some(([, from]) => from.dynamic.length > 0)) compile(catalog);
   return catalog;
+}
+
+/** The rest of the check, where no validator is wanted yet: only compiling shows that there are too many scopes. */
+export function checkScopes(catalog: Catalog): void {
+  if (catalog.references.some(([, from]) => from.dynamic.length > 0)) compile(catalog);
 }
 
 export function validatorOf(catalog: Catalog): Validator {

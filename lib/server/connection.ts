@@ -10,8 +10,6 @@ import { notificationOf } from './notices.ts';
 import type { Registry } from './registry.ts';
 import { CLOSED, type Peer, ToolConnection } from './tool-connection.ts';
 
-export type { Peer } from './tool-connection.ts';
-
 /** The context of a request that only a `Server` takes. */
 export type ServerContext = RequestContext & { connection: Connection };
 

@@ -3,7 +3,7 @@ import type { FromSchema, JSONSchema } from 'json-schema-to-ts';
 import { type Awaitable, andThen } from '../jsonrpc/awaitable.ts';
 import type { JsonObject } from '../jsonrpc/json.ts';
 import type { JsonSchema } from '../schema/keywords.ts';
-import { readSchema, type Validator, validatorOf } from '../schema/validator.ts';
+import { checkScopes, readSchema, type Validator, validatorOf } from '../schema/validator.ts';
 
 /** A schema from a library such as zod 4, which can validate and give its JSON Schema. https://standardschema.dev */
 export interface StandardSchema<Output = unknown> {
@@ -53,7 +53,7 @@ export class PreparedSchema {
       const { $schema: _, ...json } = this.#standard.jsonSchema[side]({ target: 'draft-2020-12' });
       this.json = json;
     } else throw new TypeError('it cannot give its JSON Schema: use a Standard JSON Schema, such as zod 4 makes');
-    readSchema(this.json);
+    checkScopes(readSchema(this.json));
   }
 
   get validator(): Validator {

@@ -3,7 +3,7 @@ import type { JsonObject } from '../jsonrpc/json.ts';
 import { FURTHER_METHODS, type MethodRule } from '../protocol/revisions.ts';
 import type { TemplateVariables } from '../protocol/uri-template.ts';
 import type { Registration } from './catalog.ts';
-import { Connection, type Peer } from './connection.ts';
+import { Connection } from './connection.ts';
 import type { Context } from './context.ts';
 import { type Catalogs, createCatalogs, furtherMethods } from './features.ts';
 import { Notices } from './notices.ts';
@@ -19,6 +19,7 @@ import { type ResourceDefinition, type ResourceHandler, resourceEntry, templateE
 import { Sealer } from './seal.ts';
 import { memoryStore, type Store } from './store.ts';
 import { Taps } from './taps.ts';
+import type { Peer } from './tool-connection.ts';
 import { checkOrder, ToolServer } from './tool-server.ts';
 import type { TaskRunner } from './tools.ts';
 

@@ -8,6 +8,13 @@ import { assertReplay, auditLog, readTranscript } from '../../lib/transcript/ind
 import { textOf, wire } from '../support/wire.ts';
 import { answer, call, corpusServer, linesIn, newPath, rpc } from './support.ts';
 
+function audited(t) {
+  const path = newPath(t);
+  const server = corpusServer();
+  server.tap(auditLog(path));
+  return { path, server };
+}
+
 test('the log has each message with its caller, less its secrets, for its owner alone, and can be replayed', async (t) => {
   const path = newPath(t);
   writeFileSync(path, '{"transcript":1}\n');
@@ -30,17 +37,13 @@ test('the log has each message with its caller, less its secrets, for its owner 
 });
 
 test('a call is in the log before it runs', async (t) => {
-  const path = newPath(t);
-  const server = corpusServer();
-  server.tap(auditLog(path));
+  const { path, server } = audited(t);
   server.tool('peek', {}, () => linesIn(path).at(-1).message.params.name);
   assert.equal(textOf(await wire(server).call('peek')), 'peek');
 });
 
 test('a message too deep for the engine is logged as text, less its secrets', async (t) => {
-  const path = newPath(t);
-  const server = corpusServer();
-  server.tap(auditLog(path));
+  const { path, server } = audited(t);
   await wire(server).raw(`${'['.repeat(300)}{"password":"hunter22"}${']'.repeat(300)}`);
   assert.match(linesIn(path)[1].text, /\[\{"password":"\{\{PLAINWIRE_SECRET_PASSWORD\}\}"\}\]/);
 });
@@ -68,9 +71,7 @@ test('a file of another kind, such as the module itself, is not added to', async
 });
 
 test('calls are served again once there is room, and the torn lines spoil no other', async (t) => {
-  const path = newPath(t);
-  const server = corpusServer();
-  server.tap(auditLog(path));
+  const { path, server } = audited(t);
   const echo = (text) => wire(server).call('echo', { text });
   const { writeSync } = fs;
   const told = t.mock.method(console, 'error', () => {});
@@ -138,9 +139,7 @@ test('encoded copies of a secret of the environment stay out of the log, which r
 test('a log that is deleted or emptied is begun again, and calls are refused where it cannot be', async (t) => {
   t.mock.timers.enable({ apis: ['Date'], now: 1 });
   t.mock.method(console, 'error', () => {});
-  const path = newPath(t);
-  const server = corpusServer();
-  server.tap(auditLog(path));
+  const { path, server } = audited(t);
   const echoAfter = (mishap) => {
     mishap();
     t.mock.timers.tick(1);
@@ -160,9 +159,7 @@ test('a log that is deleted or emptied is begun again, and calls are refused whe
 test('a log that is emptied on a disk that stays full leaves no file open for each call', async (t) => {
   t.mock.timers.enable({ apis: ['Date'], now: 1 });
   t.mock.method(console, 'error', () => {});
-  const path = newPath(t);
-  const server = corpusServer();
-  server.tap(auditLog(path));
+  const { path, server } = audited(t);
   writeFileSync(path, '');
   const [opened, closed] = ['openSync', 'closeSync'].map((name) => t.mock.method(fs, name).mock);
   t.mock.method(fs, 'writeSync', () => assert.fail('ENOSPC'));

@@ -2,10 +2,11 @@
 import { INVALID_REQUEST, RpcError, toRpcError } from '../../jsonrpc/errors.ts';
 import { isObject, type JsonObject } from '../../jsonrpc/json.ts';
 import { Refusal, UNAVAILABLE } from '../../protocol/errors.ts';
-import { Connection, type Peer } from '../../server/connection.ts';
+import { Connection } from '../../server/connection.ts';
 import type { Origin } from '../../server/context.ts';
 import { Registry } from '../../server/registry.ts';
 import { Server } from '../../server/server.ts';
+import type { Peer } from '../../server/tool-connection.ts';
 import { VERSION } from '../../version.ts';
 import { isRequest, isResponse, messagesOf, paramsOf } from '../format.ts';
 import { idRoute, routesTo } from '../routes.ts';

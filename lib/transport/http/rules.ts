@@ -4,7 +4,7 @@ import { type Awaitable, isPromise } from '../../jsonrpc/awaitable.ts';
 import { PARSE_ERROR, RpcError } from '../../jsonrpc/errors.ts';
 import { REFUSED, Refusal, UNAVAILABLE } from '../../protocol/errors.ts';
 import { VERSION_HEADER } from '../../protocol/headers.ts';
-import { findRevision, type Revision } from '../../protocol/revisions.ts';
+import { findRevision } from '../../protocol/revisions.ts';
 import type { Caller } from '../../server/context.ts';
 import { checkLimits } from '../../server/limits.ts';
 import type { ToolServer } from '../../server/tool-server.ts';
@@ -77,7 +77,7 @@ export class HttpRules {
         () => this.auth?.authenticate(exchange),
         (verdict) => {
           if (verdict && 'status' in verdict) this.answer(exchange, verdict);
-          else this.admitted(exchange, verdict, findRevision(exchange.header(VERSION_HEADER)));
+          else this.admitted(exchange, verdict);
         },
       );
     }
@@ -112,8 +112,8 @@ export class HttpRules {
     return refusal(404, `There is nothing here. The MCP endpoint is ${this.#path}`);
   }
 
-  protected admitted(exchange: Exchange, caller: Caller | undefined, revision: Revision | undefined): void {
-    const isModern = revision?.era === 'modern';
+  protected admitted(exchange: Exchange, caller: Caller | undefined): void {
+    const isModern = findRevision(exchange.header(VERSION_HEADER))?.era === 'modern';
     if (exchange.method === 'POST') {
       this.post(exchange, () => new PostReply(this, exchange, this.server.connect(UNREACHABLE), caller, isModern));
     } else this.answer(exchange, refusal(405, 'POST a JSON-RPC message', { allow: 'POST' }));

@@ -2,7 +2,7 @@
 import { RpcError } from '../../jsonrpc/errors.ts';
 import { UNAVAILABLE } from '../../protocol/errors.ts';
 import { SESSION_HEADER, VERSION_HEADER } from '../../protocol/headers.ts';
-import type { Revision } from '../../protocol/revisions.ts';
+import { findRevision } from '../../protocol/revisions.ts';
 import type { Caller } from '../../server/context.ts';
 import { atExpiry } from '../../server/globals.ts';
 import { checkLimits } from '../../server/limits.ts';
@@ -57,11 +57,12 @@ export class SessionRules extends HttpRules {
     return this.waiting.size + this.#getStreams;
   }
 
-  protected override admitted(exchange: Exchange, caller: Caller | undefined, revision: Revision | undefined): void {
+  protected override admitted(exchange: Exchange, caller: Caller | undefined): void {
     const { method } = exchange;
+    const version = exchange.header(VERSION_HEADER);
+    const revision = findRevision(version);
     const isModern = revision?.era === 'modern';
     const id = isModern ? undefined : exchange.header(SESSION_HEADER);
-    const version = exchange.header(VERSION_HEADER);
     const post = (session: Session) =>
       this.post(exchange, () => new SessionReply(this, exchange, session, caller, isModern));
     // A client with no session yet may send the header empty.

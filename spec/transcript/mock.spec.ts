@@ -201,3 +201,11 @@ test('opens a session for an initialize whose header names the modern revision',
   const session = await initialize({}, { 'mcp-protocol-version': MODERN });
   assert.match(session['mcp-session-id'] ?? '', /^[\w-]{36}$/);
 });
+
+test('shows its messages to a tap, as any server does', async (t) => {
+  const served = await mock(transcript(t, [call(1, 'now'), answer(1, 'noon')]));
+  const heard = [];
+  served.tap(({ from }) => heard.push(from));
+  await wire(served).raw(call(1, 'now').message);
+  assert.deepEqual(heard, ['client', 'server']);
+});

@@ -6,7 +6,7 @@ import { encodeRequest, Serialised } from '../../jsonrpc/messages.ts';
 import { META_LOG_LEVEL, META_SUBSCRIPTION } from '../../protocol/meta.ts';
 import { Connection } from '../../server/connection.ts';
 import type { Origin } from '../../server/context.ts';
-import { Registry } from '../../server/registry.ts';
+import type { Registry } from '../../server/registry.ts';
 import { Server } from '../../server/server.ts';
 import type { Peer } from '../../server/tool-connection.ts';
 import { VERSION } from '../../version.ts';
@@ -49,7 +49,6 @@ class Mock extends Server {
   /** For the requests that belong to no session. */
   readonly turns: Turns = new Map();
   readonly listening = new Map<Call, Takes>();
-  readonly #registry = new Registry(INFO);
 
   constructor(script: Script, warn: MockOptions['warn']) {
     super(INFO);
@@ -58,7 +57,7 @@ class Mock extends Server {
   }
 
   override connect(peer: Peer): Connection {
-    return new MockConnection(this.#registry, peer, this);
+    return new MockConnection(this.registry, peer, this);
   }
 }
 

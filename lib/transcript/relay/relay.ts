@@ -4,7 +4,7 @@ import { isObject, type JsonObject } from '../../jsonrpc/json.ts';
 import { Refusal, UNAVAILABLE } from '../../protocol/errors.ts';
 import { Connection } from '../../server/connection.ts';
 import type { Origin } from '../../server/context.ts';
-import { Registry } from '../../server/registry.ts';
+import type { Registry } from '../../server/registry.ts';
 import { Server } from '../../server/server.ts';
 import type { Peer } from '../../server/tool-connection.ts';
 import { VERSION } from '../../version.ts';
@@ -22,7 +22,6 @@ const INFO = { name: 'plainwire', version: VERSION };
 
 /** Passes every message on as it is. Each legacy session has a wire of its own. */
 export class Relay extends Server {
-  readonly #registry = new Registry(INFO);
   readonly #dial: DialNow;
   readonly #lines = new Set<Line>();
 
@@ -32,7 +31,7 @@ export class Relay extends Server {
   }
 
   override connect(peer: Peer): Connection {
-    return new RelayedConnection(this.#registry, peer, this);
+    return new RelayedConnection(this.registry, peer, this);
   }
 
   /** A new line for `owner` alone, or else a shared one on which none of `routes` is taken. */
